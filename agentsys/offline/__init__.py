@@ -1,0 +1,1 @@
+"""The `offline` model: a seeded program mutator that needs no key."""

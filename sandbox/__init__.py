@@ -1,0 +1,1 @@
+"""Isolation: one interface, with `docker`, `native` and `none` behind it."""

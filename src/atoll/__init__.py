@@ -1,0 +1,1 @@
+"""Atoll improves a program against an evaluator."""

@@ -1,0 +1,1 @@
+"""Tasks: the spec and its loader, evaluation, and the bundled tasks."""

@@ -1,0 +1,25 @@
+"""A task, read into memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from atoll.sandbox.interface import Files
+from atoll.tasks.spec import Spec
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """All that a run needs, so that it can go on after the task's folder has moved or changed."""
+
+    name: str
+    source: Path
+    """The YAML file that it came from."""
+    spec: Spec
+    description: str
+    program: Files
+    """The starting program, by path in a workspace."""
+    main_file: str | None
+    """The file of a one-file program; None where the program is a folder."""
+    public: Files
+    private: Files
+    """What the evaluator may read: the task's folder, and the files named in `params`."""

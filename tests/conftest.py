@@ -1,0 +1,22 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.sandboxes import DOCKER_IMAGE
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+for key in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
+    os.environ.pop(key, None)
+
+needs_docker = pytest.mark.skipif(
+    DOCKER_IMAGE is None, reason="set ATOLL_TEST_IMAGE to a Python image on your Docker engine"
+)
+
+
+@pytest.fixture(scope="session", params=["native", pytest.param("docker", marks=needs_docker)])
+def kind(request):
+    """Runs a test once for each real sandbox."""
+    return request.param
