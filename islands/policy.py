@@ -10,6 +10,10 @@ START = 0
 """The starting program's commit id. Later commits count up from 1."""
 
 
+class PolicyError(Exception):
+    """A policy cannot be found or built. The message says why and what to do."""
+
+
 class Move(StrEnum):
     CONTINUE = "continue"  # the island's agent goes on, from its own last commit
     FORK = "fork"  # a copy of the agent that made the commit, as it was then, replaces it
