@@ -1,0 +1,1 @@
+"""Schedulers compared on simulated agents. No model is involved."""
