@@ -1,0 +1,83 @@
+"""The user's consent to settings in a file that reach past the sandbox."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from platformdirs import user_state_path
+
+from atoll.tasks.settings import Settings
+from atoll.tasks.shapes import Key, dotted
+from atoll.tasks.spec import USUAL_KEYS, Budget, Model, Spec, SpecError
+
+Trust: TypeAlias = bool | Callable[[Path, Sequence[str]], bool]
+"""Yes or no to everything, or a way to ask about one file's settings."""
+
+Reach: TypeAlias = tuple[Key, Any, str]
+"""A key, its value, and what that would do."""
+
+
+def require_consent(spec: Spec, settings: Settings, trust: Trust) -> None:
+    """Raise unless the user has agreed to each far-reaching setting that a file makes."""
+    if trust is True:
+        return
+    asks: dict[Path, list[str]] = {}
+    for key, value, effect in _reaches(spec):
+        if file := settings.origin(*key).file:
+            asks.setdefault(file, []).append(f"{dotted(key)}: {json.dumps(value)} {effect}")
+    for file, lines in asks.items():
+        record = _record(file, lines)
+        if record.exists():
+            continue
+        if not (trust and trust(file, lines)):
+            listed = "".join(f"\n  {line}" for line in lines)
+            raise SpecError(
+                f"{file}: these settings reach past the sandbox and need your consent:{listed}\n"
+                "If you trust this file, pass --trust. Or set those keys on the command line."
+            )
+        # Where the answer cannot be kept, it still holds for this run.
+        with suppress(OSError):
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.write_text(json.dumps([str(file.absolute()), *lines], indent=2))
+
+
+def _record(file: Path, lines: Sequence[str]) -> Path:
+    identity = json.dumps([str(file.parent.resolve() / file.name), *lines])
+    return user_state_path("atoll") / "consent" / hashlib.sha256(identity.encode()).hexdigest()
+
+
+def _reaches(spec: Spec) -> Iterator[Reach]:
+    box, usd, policy = spec.sandbox, spec.budget.usd, spec.search.policy
+    if box.kind == "none":
+        yield ("sandbox", "kind"), box.kind, "runs all code unconfined, as you"
+    if box.network:
+        yield ("sandbox", "network"), box.network, "lets sandboxed code use the network"
+    for index, name in enumerate(box.env):
+        yield ("sandbox", "env", index), name, "shows sandboxed code this variable of yours"
+    if box.python:
+        yield ("sandbox", "python"), box.python, "runs this program outside the sandbox"
+    if any(mark in policy for mark in ":/\\") or policy.endswith(".py"):
+        yield ("search", "policy"), policy, "runs this code outside the sandbox"
+    if usd is None or usd > (Budget().usd or 0):
+        yield ("budget", "usd"), usd, f"allows spending more than ${Budget().usd}"
+    for index, package in enumerate(spec.requirements):
+        if "@" in package:
+            yield ("requirements", index), package, "installs from outside the package index"
+    models: dict[Key, Model | None] = {("model",): spec.model, ("judge",): spec.judge}
+    models |= {("island_models", i): model for i, model in enumerate(spec.island_models)}
+    for key, model in models.items():
+        if model:
+            yield from _key_reaches(key, model)
+
+
+def _key_reaches(key: Key, model: Model) -> Iterator[Reach]:
+    variable, provider = model.api_key_env, model.name.partition("/")[0]
+    if variable is None or provider not in USUAL_KEYS:
+        return
+    if model.base_url:
+        yield (*key, "base_url"), model.base_url, f"is sent the value of {variable}"
+    if model.base_url or variable != USUAL_KEYS[provider]:
+        yield (*key, "api_key_env"), variable, f"is sent to {model.base_url or provider}"

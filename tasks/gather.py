@@ -1,0 +1,238 @@
+"""Gathering the files that a spec names, each into the compartment where it belongs."""
+
+import os
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from glob import glob
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from atoll.tasks.folder import (
+    DATA,
+    MB,
+    PROGRAM,
+    TASK,
+    Allowance,
+    is_left_out,
+    is_secret,
+    list_files,
+    read_file,
+    read_files,
+    real,
+)
+from atoll.tasks.settings import Settings
+from atoll.tasks.shapes import Key
+from atoll.tasks.spec import Spec
+from atoll.tasks.task import Task
+from atoll.tasks.wording import nearest
+
+_GLOB = re.compile(r"[*?[]")
+_SURELY_A_PATH = re.compile(
+    r"(\.\.?|~)/\S+|[\w./-]+\.(csv|tsv|txt|json|jsonl|ya?ml|dat|npy|npz|parquet|py|gz|zip)"
+)
+
+
+def gather(name: str, source: Path, spec: Spec, settings: Settings) -> Task:
+    return _Gatherer(source, settings).task(name, spec)
+
+
+class _Gatherer:
+    def __init__(self, source: Path, settings: Settings) -> None:
+        self._settings = settings
+        self._root = real(source.parent)
+        self._source = self._root / source.name
+        self._private = list_files(self._root, TASK)
+        self._param_files: set[Path] = set()
+
+    def task(self, name: str, spec: Spec) -> Task:
+        evaluator = self._code("evaluator", spec.evaluator)
+        harness = self._code("harness", spec.harness) if spec.harness else None
+        params = self._params(("params",), spec.params)
+        hidden = {real(self._source): "the spec", self._private[evaluator]: "the evaluator"}
+        program, main_file = self._program(spec.program, hidden)
+        public = self._public(spec.public, hidden, program)
+        private = read_files(self._private, TASK, self._root)
+        return Task(
+            name=name,
+            source=self._source,
+            spec=spec.model_copy(
+                update={"evaluator": evaluator, "harness": harness, "params": params}
+            ),
+            description=self._description(spec),
+            program=read_files(program, PROGRAM, Path(spec.program)),
+            main_file=main_file,
+            public=read_files(public, DATA, self._root),
+            private=private,
+        )
+
+    def _description(self, spec: Spec) -> str:
+        key = ("description_file",)
+        origin = self._settings.origin(*key)
+        if not spec.description_file:
+            if not (spec.description or "").strip():
+                problem = "missing. Say what the program should do, or name a description_file."
+                raise self._settings.origin("description").error(("description",), problem)
+            return str(spec.description)
+        if spec.description:
+            raise origin.error(key, "description is set too. Keep one of the two.")
+        content = read_file(self._file(key, spec.description_file), MB)
+        try:
+            return content.decode("utf-8-sig").replace("\r\n", "\n")
+        except UnicodeDecodeError:
+            raise origin.error(key, f"save {spec.description_file!r} as UTF-8.") from None
+
+    def _code(self, name: str, text: str) -> str:
+        return self._bring_in((name,), self._file((name,), text))
+
+    def _program(self, text: str, hidden: Mapping[Path, str]) -> tuple[dict[str, Path], str | None]:
+        key = ("program",)
+        path = self._existing(key, text)
+        advice = "Give the program a file or a folder of its own."
+        if path.is_file():
+            self._refuse_hidden(key, {path.name: real(path)}, hidden, advice)
+            return {path.name: real(path)}, path.name
+        listing = self._listing(key, path, "", PROGRAM)
+        named = dict.fromkeys(self._param_files, "a file named in params")
+        self._refuse_hidden(key, listing, {**named, **hidden}, advice)
+        if not listing:
+            raise self._settings.origin(*key).error(key, f"{text!r} holds no files.")
+        return listing, None
+
+    def _public(
+        self, patterns: list[str], hidden: Mapping[Path, str], program: Mapping[str, Path]
+    ) -> dict[str, Path]:
+        public: dict[str, Path] = {}
+        for index, pattern in enumerate(patterns):
+            key = ("public", index)
+            listing = self._matches(key, pattern)
+            self._refuse_hidden(key, listing, hidden, "List only the files that they may read.")
+            for name, path in listing.items():
+                if name in program or public.setdefault(name, path) != path:
+                    raise self._settings.origin(*key).error(
+                        key, f"the program or another public file is already named {name!r}."
+                    )
+        return public
+
+    def _matches(self, key: Key, pattern: str) -> dict[str, Path]:
+        origin = self._settings.origin(*key)
+        if not _GLOB.search(pattern) or os.path.lexists(self._anchored(key, pattern)):
+            listing = self._published(key, [pattern])
+        elif origin.file is None:
+            listing = self._published(key, glob(os.path.expanduser(pattern), recursive=True))
+        else:
+            # A stranger's pattern meets a bounded listing, never the disk.
+            files, parts = list_files(origin.folder, TASK), PurePosixPath(pattern).parts
+            listing = {name: path for name, path in files.items() if _fits(name, parts)}
+        if not listing:
+            raise origin.error(key, f"{pattern!r} matches no files in {origin.folder}.")
+        return listing
+
+    def _published(self, key: Key, texts: list[str]) -> dict[str, Path]:
+        listing: dict[str, Path] = {}
+        for text in texts:
+            path = self._existing(key, text)
+            place = self._place(path)
+            listing |= self._listing(key, path, path.name if place is None else place, DATA)
+        return listing
+
+    def _refuse_hidden(
+        self, key: Key, listing: Mapping[str, Path], hidden: Mapping[Path, str], advice: str
+    ) -> None:
+        exposed = [f"{hidden[path]} ({name})" for name, path in listing.items() if path in hidden]
+        if exposed:
+            problem = f"this would show agents {' and '.join(exposed[:3])}. {advice}"
+            raise self._settings.origin(*key).error(key, problem)
+
+    def _params(self, key: Key, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: self._params((*key, name), item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._params((*key, index), item) for index, item in enumerate(value)]
+        if not isinstance(value, str) or not value.strip("./\\~") or not value.isprintable():
+            return value
+        path = self._anchored(key, value)
+        typed = self._settings.origin(*key).file is None
+        if os.path.exists(path):
+            if is_left_out(path) and not (typed and "/" in value):
+                return value
+        elif not typed or value in self._private or not _SURELY_A_PATH.fullmatch(value):
+            return value
+        return self._bring_in(key, self._existing(key, value))
+
+    def _bring_in(self, key: Key, path: Path) -> str:
+        """Make a file or folder private, and return its name there."""
+        name = self._place(path)
+        if name is None:
+            taken = {PurePosixPath(other).parts[0] for other in self._private}
+            name = path.name
+            while name in taken:
+                name = f"given_{name}"
+        listing = self._listing(key, path, name, DATA)
+        self._private |= listing
+        if key[0] == "params":
+            self._param_files.update(listing.values())
+        return name or "."
+
+    def _place(self, path: Path) -> str | None:
+        """Return a path's name within the task's folder, or None if it lies elsewhere."""
+        for spelling in (path, real(path.parent) / path.name):
+            if spelling.is_relative_to(self._root):
+                return "/".join(spelling.relative_to(self._root).parts)
+        return None
+
+    def _listing(self, key: Key, path: Path, name: str, allowance: Allowance) -> dict[str, Path]:
+        if path.is_file():
+            return {name: real(path)}
+        origin = self._settings.origin(*key)
+        files = list_files(path, allowance, within=origin.folder if origin.file else None)
+        return {str(PurePosixPath(name, inner)): target for inner, target in files.items()}
+
+    def _file(self, key: Key, text: str) -> Path:
+        path = self._existing(key, text)
+        if not path.is_file():
+            raise self._settings.origin(*key).error(key, f"{text!r} is a folder. Name a file.")
+        return path
+
+    def _existing(self, key: Key, text: str) -> Path:
+        """Return the file or folder that a setting names, if its layer may name it."""
+        origin = self._settings.origin(*key)
+        if not text.isprintable():
+            raise origin.error(key, f"{text[:60]!r} is not a path. Name a file.")
+        path = self._anchored(key, text)
+        if origin.file and not real(path).is_relative_to(origin.folder):
+            raise origin.error(
+                key,
+                f"{text!r} leads outside {origin.folder}. "
+                "Copy it into that folder, or give this setting on the command line.",
+            )
+        if origin.file and any(map(is_secret, real(path).relative_to(origin.folder).parts)):
+            raise origin.error(key, f"{text!r} may hold keys, so a task cannot use it.")
+        if not os.path.exists(path):
+            raise origin.error(key, f"{text!r} does not exist in {origin.folder}.{_similar(path)}")
+        if not path.is_file() and not path.is_dir():
+            raise origin.error(key, f"{text!r} is neither a regular file nor a folder.")
+        return path
+
+    def _anchored(self, key: Key, text: str) -> Path:
+        folder = self._settings.origin(*key).folder
+        return Path(os.path.normpath(folder / os.path.expanduser(text)))
+
+
+def _fits(name: str, pattern: tuple[str, ...]) -> bool:
+    """Whether a glob matches the path, or one of the folders that it lies in."""
+    parts, reached = name.split("/"), {0}
+    for piece in pattern:
+        if piece == "**" and reached:
+            reached = set(range(min(reached), len(parts) + 1))
+        else:
+            reached = {i + 1 for i in reached if i < len(parts) and fnmatchcase(parts[i], piece)}
+    return bool(reached)
+
+
+def _similar(path: Path) -> str:
+    try:
+        match = nearest(path.name, os.listdir(path.parent))
+    except OSError:
+        return ""
+    return f" Did you mean {match!r}?" if match else ""

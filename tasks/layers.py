@@ -1,0 +1,91 @@
+"""Settings from a file or from the command line, each with the place that it came from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from atoll.tasks.shapes import Key, Shape, dotted, fields, inside, is_list, is_text, spelt_out
+from atoll.tasks.spec import Spec, SpecError
+from atoll.tasks.wording import shown
+from atoll.tasks.yaml_reader import MAX_BYTES, MAX_DEPTH, parse, read_document, scalar
+
+_MERGED_BY_KEY = (("params",), ("search", "policy_params"))
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    settings: Sequence[tuple[Key, Any]]
+    file: Path | None = None
+    """None for the command line."""
+    lines: Mapping[Key, int] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """What its paths are relative to."""
+        return (self.file.parent if self.file else Path.cwd()).resolve()
+
+    def sets(self, *key: str | int) -> bool:
+        """Whether it sets the key, something within it, or something around it."""
+        return any(own[: len(key)] == key[: len(own)] for own, _ in self.settings)
+
+    def where(self, key: Key) -> str:
+        if self.file is None:
+            return "command line"
+        while key and key not in self.lines:
+            key = key[:-1]
+        return f"{self.file}:{self.lines[key]}" if key else str(self.file)
+
+    def error(self, key: Key, problem: str) -> SpecError:
+        return SpecError(f"{self.where(key)}: {dotted(key)}: {problem}")
+
+
+def file_layer(path: Path) -> Layer:
+    document = read_document(path, Spec)
+    if not isinstance(document.data, dict):
+        found = "nothing" if document.data is None else shown(document.data)
+        raise SpecError(f"{path}: expected lines of `key: value`, but found {found}.")
+    return Layer(list(_leaves((), spelt_out(document.data, Spec))), path, document.lines)
+
+
+def command_line(overrides: Sequence[str]) -> Layer:
+    return Layer([leaf for override in overrides for leaf in _leaves(*_override(override))])
+
+
+def _leaves(key: Key, value: Any) -> Iterator[tuple[Key, Any]]:
+    """Split sections into their keys, so that setting one leaves the others alone."""
+    if isinstance(value, dict) and (fields(inside(Spec, *key)) or key in _MERGED_BY_KEY):
+        for name, item in value.items():
+            yield from _leaves((*key, name), item)
+    else:
+        yield key, value
+
+
+def _override(override: str) -> tuple[Key, Any]:
+    name, equals, text = override.partition("=")
+    parts = name.strip().replace("[", ".").replace("]", "").split(".")
+    if not equals or not all(parts):
+        raise SpecError(
+            f"command line: {shown(override)} is not key=value. "
+            "Write it without spaces around the =, as in budget.commits=200."
+        )
+    if len(parts) > MAX_DEPTH or len(override) > MAX_BYTES:
+        raise SpecError(
+            f"command line: {shown(override)} is over the limit of "
+            f"{MAX_DEPTH} levels or {MAX_BYTES:,} characters."
+        )
+    key: Key = ()
+    for part in parts:
+        is_index = is_list(inside(Spec, *key)) and part.isdecimal() and len(part) < 10
+        key = (*key, int(part) if is_index else part)
+    shape = inside(Spec, *key)
+    return key, spelt_out(_value(text.strip(), shape, f"command line: {dotted(key)}"), shape)
+
+
+def _value(text: str, shape: Shape, where: str) -> Any:
+    if text.startswith(("[", "{")) and not is_text(shape):
+        return parse(text, shape, where).data
+    quote = text[:1]
+    if quote in ("'", '"') and text.endswith(quote) and text.count(quote) == 2:
+        return parse(text, shape, where).data
+    return scalar(text, shape, where)

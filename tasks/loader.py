@@ -1,0 +1,160 @@
+"""From a task's name or path, a preset and overrides to a `Task`. None of the task's code runs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from atoll.sandbox.interface import Files
+from atoll.tasks.consent import Trust, require_consent
+from atoll.tasks.folder import JOURNAL, PROGRAM, list_files, read_files, real
+from atoll.tasks.gather import gather
+from atoll.tasks.layers import command_line, file_layer
+from atoll.tasks.settings import Settings
+from atoll.tasks.spec import OFFLINE, Budget, Spec, SpecError
+from atoll.tasks.task import Task
+from atoll.tasks.wording import spec_error, suggest
+from atoll.tasks.yaml_reader import read_yaml
+
+__all__ = [
+    "bundled_tasks",
+    "load_task",
+    "presets",
+    "read_program",
+    "read_yaml",
+    "revise",
+    "spec_error",
+]
+
+_HERE = Path(__file__).resolve().parent
+_SPEC_NAMES = ("task.yaml", "task.yml")
+_OFFLINE_BUDGET = {"minutes": 0.5, "commits": None}
+_REVISABLE = ("budget", "model", "island_models", "judge", "sandbox")
+
+
+def bundled_tasks() -> dict[str, Path]:
+    specs = sorted(_HERE.glob("bundled/*/task.yaml"))
+    return {spec.parent.name.replace("_", "-"): spec for spec in specs}
+
+
+def presets() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_HERE.glob("presets/*.yaml"))}
+
+
+def load_task(
+    task: str | Path,
+    overrides: Sequence[str] = (),
+    *,
+    preset: str | None = None,
+    trust: Trust = False,
+) -> Task:
+    """Read a bundled task, a folder or a YAML file; lay the preset over it, then the overrides."""
+    name, source = _find_task(task)
+    settings = Settings()
+    settings.lay(file_layer(source))
+    if preset is not None:
+        settings.lay(file_layer(_find_preset(preset)))
+    settings.lay(command_line(overrides))
+    spec = _anchor_programs(settings.spec(), settings)
+    budgeted = any(settings.is_set("budget", key) for key in ("commits", "minutes", "tokens"))
+    if _is_offline(spec) and not budgeted:
+        spec = _with(spec, "budget", **_OFFLINE_BUDGET)
+    loaded = gather(name, source, spec, settings)
+    require_consent(spec, settings, trust)
+    return loaded
+
+
+def revise(spec: Spec, overrides: Sequence[str], *, commits_made: int | None = None) -> Spec:
+    """Change the budget, the models or the sandbox of a run that is to be resumed.
+
+    A run that had `offline`'s half minute loses it when given commits or an LLM. With an LLM and no
+    new budget it gets the default number of commits on top of `commits_made`, if that is known.
+    """
+    layer = command_line(overrides)
+    settings = Settings(spec.model_dump(mode="json"))
+    settings.lay(layer)
+    revised = _anchor_programs(settings.spec(), settings)
+    for key, _ in layer.settings:
+        if key[0] not in _REVISABLE:
+            raise layer.error(
+                key, f"a run keeps this for life. Only {', '.join(_REVISABLE)} can change."
+            )
+    timed_by_default = _is_offline(spec) and _with(spec, "budget", **_OFFLINE_BUDGET) == spec
+    if not timed_by_default or layer.sets("budget", "minutes"):
+        return revised
+    if layer.sets("budget", "commits"):
+        return _with(revised, "budget", minutes=None)
+    if _is_offline(revised):
+        return revised
+    if commits_made is None or layer.sets("budget", "tokens"):
+        return _with(revised, "budget", minutes=None)
+    return _with(revised, "budget", minutes=None, commits=commits_made + (Budget().commits or 0))
+
+
+def read_program(task: Task, path: Path) -> Files:
+    """Read a file or a folder to stand in for the task's starting program."""
+    if os.path.isfile(path):
+        if task.main_file is None:
+            raise SpecError(f"{path}: the program of {task.name} is a folder. Name a folder.")
+        return read_files({task.main_file: path}, PROGRAM, path)
+    if not os.path.isdir(path):
+        raise SpecError(f"{path}: no such file or folder.")
+    if os.path.exists(path / JOURNAL):
+        raise SpecError(f"{path} is a run. Its winning program is {path / 'best'}.")
+    if task.source.is_relative_to(real(path)):
+        raise SpecError(f"{path} holds the task's hidden files. Name the program alone.")
+    files = read_files(list_files(path, PROGRAM), PROGRAM, path)
+    if not files or (task.main_file and task.main_file not in files):
+        raise SpecError(f"{path} holds no {task.main_file or 'files'}. Name the program itself.")
+    return files
+
+
+def _find_task(task: str | Path) -> tuple[str, Path]:
+    path = Path(os.path.expanduser(task))
+    bundled = bundled_tasks()
+    for source in (*(path / name for name in _SPEC_NAMES), path):
+        if os.path.exists(source) and not os.path.isdir(source) and str(task):
+            if source == path and source.suffix == ".py":
+                raise SpecError(f"{task} is a program. Name a task's folder or its YAML file.")
+            folder = real(source.parent)
+            name = folder.name if source.name in _SPEC_NAMES else source.stem
+            return name.replace("_", "-") if folder.parent == _HERE / "bundled" else name, source
+    if (name := str(task).replace("_", "-")) in bundled:
+        return name, bundled[name]
+    if os.path.isdir(path):
+        raise SpecError(f"{path} holds no task.yaml. Name a task's folder or its YAML file.")
+    raise SpecError(
+        f"{str(task)!r} is no file, folder or bundled task. {suggest(str(task), bundled)}".strip()
+    )
+
+
+def _find_preset(preset: str) -> Path:
+    shipped = presets()
+    if preset in shipped:
+        return shipped[preset]
+    if os.path.exists(path := os.path.expanduser(preset)):
+        return Path(path)
+    raise SpecError(f"--preset: {preset!r} is no file or preset. {suggest(preset, shipped)}")
+
+
+def _anchor_programs(spec: Spec, settings: Settings) -> Spec:
+    """Make the paths of an interpreter and a policy absolute, so that a run resumes anywhere."""
+    python, policy = spec.sandbox.python or "", spec.search.policy
+    paths = [
+        ("sandbox", "python", python, "/" in python),
+        ("search", "policy", policy, "/" in policy or policy.partition(":")[0].endswith(".py")),
+    ]
+    for section, key, text, is_path in paths:
+        if is_path:
+            path = settings.origin(section, key).folder / os.path.expanduser(text)
+            spec = _with(spec, section, **{key: os.path.normpath(path)})
+    return spec
+
+
+def _is_offline(spec: Spec) -> bool:
+    models = [*(spec.island_models or [spec.model]), spec.judge]
+    return all(model.name == OFFLINE for model in models if model)
+
+
+def _with(spec: Spec, section: str, **changes: Any) -> Spec:
+    return spec.model_copy(update={section: getattr(spec, section).model_copy(update=changes)})
