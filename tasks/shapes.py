@@ -20,9 +20,9 @@ def dotted(key: Key) -> str:
 
 def bare(shape: Shape) -> Shape:
     """Return the shape less its validators and its `| None`."""
-    if get_origin(shape) is Annotated:
+    if _origin(shape) is Annotated:
         return bare(get_args(shape)[0])
-    if get_origin(shape) in (Union, UnionType):
+    if _origin(shape) in (Union, UnionType):
         options = [option for option in get_args(shape) if option is not NoneType]
         return bare(options[0]) if len(options) == 1 else Any
     return shape
@@ -38,7 +38,7 @@ def fields(shape: Shape) -> dict[str, Shape]:
 
 def inside(shape: Shape, *key: str | int) -> Shape:
     for part in key:
-        if get_origin(bare(shape)) in (list, tuple, dict):
+        if _origin(bare(shape)) in (list, tuple, dict):
             shape = get_args(bare(shape))[-1]
         else:
             shape = fields(shape).get(str(part), Any)
@@ -46,11 +46,11 @@ def inside(shape: Shape, *key: str | int) -> Shape:
 
 
 def is_list(shape: Shape) -> bool:
-    return get_origin(bare(shape)) in (list, tuple)
+    return _origin(bare(shape)) in (list, tuple)
 
 
 def is_text(shape: Shape) -> bool:
-    return bare(shape) is str or get_origin(bare(shape)) is Literal
+    return bare(shape) is str or _origin(bare(shape)) is Literal
 
 
 def spelt_out(value: Any, shape: Shape) -> Any:
@@ -63,7 +63,7 @@ def spelt_out(value: Any, shape: Shape) -> Any:
             for name, item in value.items()
             if item is not None or not _is_block(inside(shape, name))
         }
-    if get_origin(shape) is list:
+    if _origin(shape) is list:
         items = value if isinstance(value, list) else [] if value is None else [value]
         return [spelt_out(item, inside(shape, 0)) for item in items]
     if shape == inside(Spec, "features") and isinstance(value, str | list):
@@ -71,9 +71,13 @@ def spelt_out(value: Any, shape: Shape) -> Any:
     return {} if value is None and _is_block(shape) else value
 
 
+def _origin(shape: object) -> object:
+    return get_origin(shape)
+
+
 def _is_block(shape: Shape) -> bool:
     """Whether a heading with nothing under it means its defaults, rather than null."""
-    return get_origin(shape) in (list, dict) or (bool(fields(shape)) and bare(shape) is shape)
+    return _origin(shape) in (list, dict) or (bool(fields(shape)) and bare(shape) is shape)
 
 
 def _axes(items: list[Any]) -> dict[str, Any]:
