@@ -1,0 +1,1 @@
+"""What runs on the far side of the link. It needs Linux, and the standard library alone."""

@@ -1,0 +1,170 @@
+"""A job's own process: reads its brief, confines itself and calls the entry function."""
+
+import importlib
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from atoll.sandbox import frames, wire
+from atoll.sandbox.inside import linux
+from atoll.sandbox.inside.confinement import ConfineJob, set_backstops
+from atoll.sandbox.interface import ChannelError, Ending, Limits, Plain
+
+# What a job says to the supervisor is one of these, followed by bytes.
+STARTED, RETURNED, SPAWN, STOP, AWAIT_END, ASK = (bytes([letter]) for letter in b"BRSKWA")
+
+_READ_BYTES = 1 << 16
+
+
+def run_job(links: list[socket.socket], confine_job: ConfineJob) -> int:
+    """Returns the exit code."""
+    for link in links:
+        link.set_inheritable(False)
+    control = SocketChannel(links[0])
+    (brief,) = frames.unpack(control.read_frame(sys.maxsize))
+    set_backstops(Limits(*brief["limits"]))
+    confine_job(brief)
+    linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    os.chdir(brief["work"])
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = brief["home"]
+    if numpy := sys.modules.get("numpy"):  # `random` reseeds itself on a fork.
+        numpy.random.seed(numpy.frombuffer(os.urandom(16), "uint32"))
+    control.write_frame(STARTED)
+
+    cell = JobCell(control, brief["private"], SocketChannel(links[1]) if links[1:] else None)
+    module, _, function = brief["entry"].partition(":")
+    pid = os.getpid()
+    try:
+        entry = getattr(importlib.import_module(module), function)
+        value = entry(cell, wire.decode(brief.pop("argument")))
+        if os.getpid() == pid:  # A copy forked by the job may come back this way too.
+            control.write_frame(RETURNED + wire.encode(value))
+    except SystemExit as request:
+        if request.code is None or isinstance(request.code, int):
+            return (request.code or 0) & 0xFF
+        print(request.code, file=sys.stderr)
+        return 1
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(AttributeError, OSError, ValueError):
+                stream.flush()
+    return 0
+
+
+class SocketChannel:
+    def __init__(self, link: socket.socket) -> None:
+        self.link = link
+        self.peer_hung_up = False
+        self._unread = b""
+
+    def send(self, message: Plain) -> None:
+        try:
+            payload = wire.encode(message)
+        except wire.WireError as error:
+            raise TypeError(str(error)) from None
+        self.write_frame(payload)
+
+    def receive(self) -> Plain:
+        try:
+            return wire.decode(self.read_frame(wire.MAX_BYTES))
+        except wire.WireError as error:
+            raise ChannelError(str(error)) from None
+
+    def write_frame(self, payload: bytes) -> None:
+        try:
+            self.link.sendall(frames.frame(payload), socket.MSG_NOSIGNAL)
+        except OSError:
+            raise self._hung_up() from None
+
+    def read_frame(self, max_bytes: int) -> bytes:
+        start = frames.LENGTH.size
+        if len(self._unread) < start:
+            self._read_up_to(start)
+        end = start + frames.LENGTH.unpack_from(self._unread)[0]
+        if end - start > max_bytes:
+            raise ChannelError(f"the data is larger than {max_bytes >> 20} MB")
+        if len(self._unread) < end:
+            self._read_up_to(end)
+        payload, self._unread = self._unread[start:end], self._unread[end:]
+        return payload
+
+    def _read_up_to(self, size: int) -> None:
+        chunks, held = [self._unread], len(self._unread)
+        while held < size:
+            try:
+                chunks.append(self.link.recv(_READ_BYTES))
+            except OSError:
+                raise self._hung_up() from None
+            if not chunks[-1]:
+                raise self._hung_up()
+            held += len(chunks[-1])
+        self._unread = b"".join(chunks)
+
+    def _hung_up(self) -> ChannelError:
+        self.peer_hung_up = True
+        return ChannelError("the other process is gone")
+
+
+class JobCell:
+    def __init__(
+        self, control: SocketChannel, private: str | None, channel: SocketChannel | None
+    ) -> None:
+        self._control = control
+        self._private = private
+        self._channel = channel
+        self._one_request = threading.Lock()
+
+    @property
+    def private(self) -> Path:
+        if self._private is None:
+            raise RuntimeError("only an evaluator has private files")
+        return Path(self._private)
+
+    @property
+    def channel(self) -> SocketChannel:
+        if self._channel is None:
+            raise RuntimeError("only a candidate has a channel")
+        return self._channel
+
+    def spawn(self) -> "CandidateProcess":
+        with self._one_request:
+            self._control.write_frame(SPAWN)
+            _, descriptors, _, _ = socket.recv_fds(self._control.link, 1, 1)
+            number = self._reply()
+        link = socket.socket(fileno=descriptors[0])
+        link.set_inheritable(False)
+        return CandidateProcess(self, number, SocketChannel(link))
+
+    def ask_host(self, question: Plain) -> Plain:
+        return wire.decode(self.request(ASK + wire.encode(question)))
+
+    def request(self, message: bytes) -> Plain:
+        with self._one_request:
+            self._control.write_frame(message)
+            return self._reply()
+
+    def _reply(self) -> Plain:
+        (reply,) = frames.unpack(self._control.read_frame(sys.maxsize))
+        if reply is None:
+            raise RuntimeError("this job may not make that request")
+        return reply
+
+
+class CandidateProcess:
+    def __init__(self, cell: JobCell, number: bytes, channel: SocketChannel) -> None:
+        self.channel = channel
+        self._cell = cell
+        self._number = number
+        self._ending: Ending | None = None
+
+    def stop(self) -> Ending:
+        if self._ending is None:
+            request = AWAIT_END if self.channel.peer_hung_up else STOP
+            self._ending = Ending(*self._cell.request(request + self._number))
+            self.channel.link.close()
+        return self._ending

@@ -1,0 +1,95 @@
+"""What all jobs of one supervisor have in common."""
+
+import asyncio
+import compileall
+import os
+import random
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from atoll.sandbox.inside.folders import Shared
+from atoll.sandbox.inside.guard import Guard
+from atoll.sandbox.inside.linux import Unsupported
+from atoll.sandbox.inside.servers import Server
+from atoll.sandbox.inside.settings import Settings
+from atoll.sandbox.inside.trees import GroupTree, Tree, UserTree
+
+_USER_IDS = range(10_000, 60_000)
+
+
+class Facility:
+    def __init__(self, settings: Settings) -> None:
+        self.root = settings["root"]
+        self._settings = settings
+        self._in_container = settings["kind"] == "docker"
+        self._guard = Guard() if settings["kind"] == "native" else None
+        self._servers: dict[str, Server] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        # The kernel counts a user's processes across containers, so each starts somewhere else.
+        self._free_users = deque(_USER_IDS if self._in_container else ())
+        self._free_users.rotate(random.randrange(len(_USER_IDS)))
+        for name in ("public", "private", "jobs"):
+            os.mkdir(f"{self.root}/{name}", 0o711)
+        compileall.compile_dir(f"{self.root}/code", quiet=2)
+        if self._in_container:
+            _seal_container(self.root)
+
+    def server(self, compartment: str) -> Server:
+        if compartment not in self._servers:
+            self._servers[compartment] = Server(self._settings, compartment, self._guard)
+        return self._servers[compartment]
+
+    def new_shared(self) -> Shared:
+        return Shared(self.root, by_user_id=self._in_container)
+
+    def keep(self, task: asyncio.Task[None]) -> asyncio.Task[None]:
+        """Hold on to a task, and make its failure the supervisor's."""
+        self._tasks.add(task)
+        task.add_done_callback(self._settle)
+        return task
+
+    @contextmanager
+    def user(self) -> Iterator[int | None]:
+        """In a container, a user id that no other job has."""
+        if not self._in_container:
+            yield None
+            return
+        user = self._free_users.popleft()
+        yield user
+        self._free_users.append(user)
+
+    @contextmanager
+    def tree(self, leader: int, user: int | None, area: str) -> Iterator[Tree]:
+        if user is not None:
+            yield UserTree(user)
+            return
+        guarded = {} if self._guard is None else self._guard.areas
+        guarded[tree := GroupTree(leader)] = area
+        yield tree
+        del guarded[tree]
+
+    def _settle(self, task: asyncio.Task[None]) -> None:
+        self._tasks.remove(task)
+        if not task.cancelled():
+            task.result()
+
+
+def _seal_container(root: str) -> None:
+    """Close to jobs every writable mount, and /proc, where they would see each other."""
+    os.chmod(root, 0o711)
+    with open("/proc/mounts") as table:
+        mounts = [line.split() for line in table]
+    for _, path, _, options, *_ in mounts:
+        is_needed = path in ("/", "/dev", os.path.dirname(root)) or path.startswith("/sys/")
+        if "rw" in options.split(",") and os.path.isdir(path) and not is_needed:
+            # Modes below /proc belong to the whole machine; that of its top is the container's.
+            if path.startswith("/proc/"):
+                continue
+            try:
+                os.chmod(path, 0o700)
+            except OSError as error:
+                raise Unsupported(
+                    f"This engine does not let the sandbox close {path} ({error.strerror}). "
+                    "Use sandbox.kind=native."
+                ) from None

@@ -1,0 +1,58 @@
+"""The few system calls that the standard library does not wrap."""
+
+import ctypes
+import os
+import struct
+
+SET_PARENT_DEATH_SIGNAL = 1
+SET_DUMPABLE = 4
+SET_CHILD_SUBREAPER = 36
+SET_NO_NEW_PRIVS = 38
+
+_CAPABILITY_VERSION_3 = 0x20080522
+
+libc = ctypes.CDLL(None, use_errno=True)
+_syscall, _prctl = libc.syscall, libc.prctl
+
+
+class Unsupported(Exception):
+    """This machine lacks something that isolation needs. The message names the remedy."""
+
+
+def syscall(number: int, *arguments: int | bytes) -> int:
+    return _checked(_syscall(*_words(number, *arguments)))
+
+
+def prctl(option: int, value: int) -> None:
+    _checked(_prctl(*_words(option, value, 0, 0, 0)))
+
+
+def drop_capabilities() -> None:
+    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
+    _checked(libc.capset(header, bytes(24)))
+
+
+def process_ids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
+def status_field(pid: int, name: bytes) -> int:
+    with open(f"/proc/{pid}/status", "rb") as status:
+        return number_after(b"\n" + name + b":", status.read())
+
+
+def number_after(label: bytes, text: bytes) -> int:
+    """Zero where the label is missing, as it is for a process that has no memory left."""
+    _, found, rest = text.partition(label)
+    return int(rest.split(None, 1)[0]) if found else 0
+
+
+def _words(*arguments: int | bytes) -> list[ctypes.c_long | bytes]:
+    return [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, os.strerror(code))
+    return result

@@ -1,0 +1,204 @@
+"""Runs one job's process, watches it, and ends all that it started."""
+
+import asyncio
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from atoll.sandbox import frames, wire
+from atoll.sandbox.inside import cell, usage
+from atoll.sandbox.inside.clock import Clock
+from atoll.sandbox.inside.facility import Facility
+from atoll.sandbox.inside.folders import Area, Shared, remove_tree
+from atoll.sandbox.inside.output import Output
+from atoll.sandbox.inside.trees import Tree
+from atoll.sandbox.interface import Compartment, Files, Limits, Plain
+
+_ROUND_SECONDS = 0.025
+_ROUNDS_PER_DISK_CHECK = 4
+_SIGNAL_NAMES = {number.value: number.name for number in signal.Signals}
+
+
+class Process:
+    def __init__(
+        self,
+        facility: Facility,
+        order: Plain,
+        shared: Shared,
+        clock: Clock,
+        on_request: Callable[[bytes], None] | None = None,
+    ) -> None:
+        self.limits = Limits(*order["limits"])
+        self.value: bytes | None = None
+        self.files: Files | None = None
+        self.ending: Plain = None
+        self._facility, self._order, self._shared, self._clock = facility, order, shared, clock
+        self._on_request = on_request
+        self._loop = asyncio.get_running_loop()
+        self._unread = bytearray()
+        self._has_started = False
+        self._is_stopped = False
+        self._exceeded: str | None = None
+        self._running: tuple[int, asyncio.Future[int], Tree] | None = None
+        self.control, self._their_control = socket.socketpair()
+        self.control.setblocking(False)
+        reading, self._their_output = os.pipe()
+        self._output = Output(reading)
+
+    def stop(self, exceeded: str | None = None) -> None:
+        if not self._is_stopped:
+            self._is_stopped, self._exceeded = True, exceeded
+        if self._running is not None:
+            pid, exited, tree = self._running
+            if not exited.done():
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)  # It may not have joined its tree yet.
+            tree.kill()
+
+    async def run(self, channel: socket.socket | None = None) -> None:
+        """Sets `ending`, `value` and `files`."""
+        facility, began = self._facility, self._clock.seconds()
+        with facility.user() as user:
+            area = Area(facility.root, self._order["files"], self._shared, user)
+            pid, exited = await self._fork(channel)
+            with facility.tree(pid, user, area.path) as tree:
+                self._running = pid, exited, tree
+                await self._watch(self._brief(area, user), area, exited, tree)
+                self._running = None
+            seconds = self._clock.seconds() - began
+            self._read_the_rest()
+            if not self._exceeded and usage.exceeds_disk(area.path, [], self.limits.disk_mb << 20):
+                self._exceeded = "disk_mb"
+            self.files = area.collect() if self._order["collect"] else None
+            remove_tree(area.path)
+        self.ending = self._describe(exited.result(), seconds)
+
+    async def _fork(self, channel: socket.socket | None) -> tuple[int, asyncio.Future[int]]:
+        theirs = [self._their_output, self._their_control.detach()]
+        theirs += [channel.detach()] if channel else []
+        server = self._facility.server(self._order["compartment"])
+        forked = await server.fork(self._order["entry"].partition(":")[0], theirs)
+        for descriptor in theirs:
+            os.close(descriptor)
+        return forked
+
+    def _brief(self, area: Area, user: int | None) -> Plain:
+        is_evaluator = self._order["compartment"] == Compartment.EVALUATOR
+        return {
+            **{key: self._order[key] for key in ("entry", "argument", "limits")},
+            "work": area.work,
+            "home": area.home,
+            "user": user,
+            "public": self._shared.public,
+            "private": self._shared.private if is_evaluator else None,
+        }
+
+    async def _watch(
+        self, brief: Plain, area: Area, exited: asyncio.Future[int], tree: Tree
+    ) -> None:
+        self._loop.add_reader(self._output.descriptor, self._read_output)
+        self._loop.add_reader(self.control, self._read_control)
+        briefing = self._loop.create_task(self.send(brief))
+        if self._is_stopped:
+            self.stop()
+        rounds, pause = 0, _ROUND_SECONDS
+        while not exited.done():
+            await asyncio.wait([exited], timeout=pause)
+            rounds, began = rounds + 1, time.thread_time()
+            if not exited.done() and self._clock.seconds() > self.limits.seconds:
+                self.stop("seconds")
+            elif not self._is_stopped and (limit := self._measure(area, tree, rounds)):
+                self.stop(limit)
+            least = _ROUND_SECONDS * (4 if self._clock.is_paused else 1)
+            pause = max(least, 2 * (time.thread_time() - began))
+        briefing.cancel()
+        tree.kill()
+        while tree.is_alive():
+            await asyncio.sleep(0.001)
+            tree.kill()
+        self._loop.remove_writer(self.control)
+
+    def _measure(self, area: Area, tree: Tree, rounds: int) -> str | None:
+        """The limit that the job is over, if any."""
+        threads, count = usage.live_threads(tree.members())
+        if count > self.limits.processes:
+            return "processes"
+        if usage.exceeds_memory(threads, self.limits.memory_mb << 20):
+            return "memory_mb"
+        is_due = rounds % _ROUNDS_PER_DISK_CHECK == 0
+        if is_due and usage.exceeds_disk(area.path, threads, self.limits.disk_mb << 20):
+            return "disk_mb"
+        return None
+
+    async def send(self, message: Plain) -> None:
+        with suppress(OSError):  # The job may be gone.
+            await self._loop.sock_sendall(self.control, frames.pack(message))
+
+    def _read_output(self) -> bool:
+        has_more = self._output.read()
+        is_flood = self._output.size > self.limits.output_mb << 20
+        if is_flood:
+            self.stop("output_mb")
+        if is_flood or self._output.has_ended:
+            self._loop.remove_reader(self._output.descriptor)
+        return has_more and not is_flood
+
+    def _read_control(self) -> bool:
+        try:
+            chunk = self.control.recv(1 << 16)
+        except BlockingIOError:
+            return False
+        except OSError:
+            chunk = b""
+        self._unread += chunk
+        is_sound = self._take_messages()
+        if not is_sound:
+            self.stop("output_mb")
+        if not (chunk and is_sound):
+            self._loop.remove_reader(self.control)
+        return bool(chunk) and is_sound
+
+    def _take_messages(self) -> bool:
+        """False if the job says more than it may."""
+        start = frames.LENGTH.size
+        while len(self._unread) >= start:
+            (size,) = frames.LENGTH.unpack_from(self._unread)
+            if size > wire.MAX_BYTES + 1:
+                return False
+            if len(self._unread) < start + size:
+                break
+            message = bytes(self._unread[start : start + size])
+            del self._unread[: start + size]
+            if message == cell.STARTED and not self._has_started:
+                self._has_started = True
+            elif message.startswith(cell.RETURNED) and self.value is None:
+                self.value = message[1:]
+            elif self._on_request is not None:
+                self._on_request(message)
+            else:
+                return False
+        return True
+
+    def _read_the_rest(self) -> None:
+        while self._read_output():
+            pass
+        while self._read_control():
+            pass
+        self._loop.remove_reader(self._output.descriptor)
+        self._loop.remove_reader(self.control)
+        os.close(self._output.descriptor)
+        self.control.close()
+
+    def _describe(self, code: int, seconds: float) -> Plain:
+        """The fields of an `Ending`."""
+        output = self._output.text()
+        if not (self._has_started or self._is_stopped):
+            raise RuntimeError(f"a job ended with {code} before it had started:\n{output}")
+        if code >= 0:
+            return self._exceeded, None, code, output, seconds
+        was_ours = self._is_stopped and code == -signal.SIGKILL
+        name = None if was_ours else _SIGNAL_NAMES.get(-code, f"SIG{-code}")
+        return self._exceeded, name, None, output, seconds

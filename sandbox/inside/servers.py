@@ -1,0 +1,89 @@
+"""The supervisor's hold on a fork server."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+from collections import deque
+
+from atoll.sandbox import wire
+from atoll.sandbox.inside.guard import Guard
+from atoll.sandbox.inside.linux import Unsupported
+from atoll.sandbox.inside.settings import Settings
+
+_START = """\
+import sys
+sys.path.insert(0, sys.argv.pop())
+from atoll.sandbox.inside.forkserver import main
+main()
+"""
+_THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
+_REQUESTS_IN_FLIGHT = 8
+
+Forked = tuple[int, asyncio.Future[int]]
+"""A child's process id, and its exit code: negative for a signal."""
+
+
+class Server:
+    def __init__(self, settings: Settings, compartment: str, guard: Guard | None) -> None:
+        self.confined = asyncio.Event()
+        self.warm = asyncio.Event()
+        self._guard = guard
+        self._loop = asyncio.get_running_loop()
+        self._room = asyncio.Semaphore(_REQUESTS_IN_FLIGHT)  # So that sending never blocks.
+        self._forking: deque[asyncio.Future[Forked]] = deque()
+        self._exits: dict[int, asyncio.Future[int]] = {}
+        self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            # A new interpreter, since the supervisor's memory holds every job's data.
+            self._process = subprocess.Popen(
+                [sys.executable, "-ISBu", "-Xutf8", "-c", _START, f"{settings['root']}/code"],
+                stdin=theirs.fileno(),
+                stdout=sys.stderr,
+                env=_environment(settings),
+                start_new_session=True,
+            )
+        self._socket.send(wire.encode((settings, compartment)))
+        self._loop.add_reader(self._socket, self._receive)
+
+    async def fork(self, module: str, descriptors: list[int]) -> Forked:
+        """The descriptors are for output, for control and, in a candidate, for its channel."""
+        async with self._room:
+            self._forking.append(forked := self._loop.create_future())
+            socket.send_fds(self._socket, [module.encode()], descriptors)
+            return await forked
+
+    def _receive(self) -> None:
+        message, listeners, _, _ = socket.recv_fds(self._socket, 4096, 1)
+        match wire.decode(message) if message else None:
+            case ("forked", pid):
+                self._exits[pid] = self._loop.create_future()
+                self._forking.popleft().set_result((pid, self._exits[pid]))
+            case ("exited", pid, code):
+                self._exits.pop(pid).set_result(code)
+            case ("confined",):
+                if self._guard is not None:
+                    listener = listeners[0]
+                    self._loop.add_reader(listener, self._guard.serve, listener, self._process.pid)
+                self.confined.set()
+            case ("warm",):
+                self.warm.set()
+            case ("refused", reason):
+                raise Unsupported(reason)
+            case _:
+                raise Unsupported("A fork server died.")
+
+
+def _environment(settings: Settings) -> dict[str, str]:
+    """The supervisor's own is already scrubbed: it is the image's, or just a PATH."""
+    return {
+        **os.environ,
+        **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
+        **({"PYTHONPATH": settings["packages"]} if settings["packages"] else {}),
+        "HOME": "/nonexistent",
+        "LANG": "C.UTF-8",
+        "MPLBACKEND": "Agg",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        **settings["env"],
+    }

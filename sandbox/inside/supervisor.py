@@ -1,0 +1,91 @@
+"""Takes the host's orders from standard input until it ends.
+
+Any error here ends the supervisor. The host then starts another and runs its jobs again.
+"""
+
+import asyncio
+import os
+import resource
+import signal
+import sys
+import traceback
+from typing import Any
+
+from atoll.sandbox import frames
+from atoll.sandbox.inside.facility import Facility
+from atoll.sandbox.inside.jobs import RunningJob
+from atoll.sandbox.inside.linux import Unsupported
+from atoll.sandbox.inside.settings import Settings
+from atoll.sandbox.interface import Compartment, Plain
+
+
+def supervise(settings: Settings) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel then reaps jobs' orphans.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 1 << 16), most_files))
+    loop = asyncio.new_event_loop()
+    loop.set_exception_handler(_give_up)
+    serving = loop.create_task(_serve(settings))
+    serving.add_done_callback(lambda task: task.result() or loop.stop())
+    loop.run_forever()
+    loop.set_exception_handler(lambda *_: None)  # Abandoned tasks are no news.
+
+
+def _give_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    error = context.get("exception") or RuntimeError(context["message"])
+    if isinstance(error, Unsupported):
+        print(error, file=sys.stderr)
+    else:
+        traceback.print_exception(error)
+    loop.set_exception_handler(lambda *_: None)
+    loop.stop()
+
+
+async def _serve(settings: Settings) -> None:
+    loop, orders = asyncio.get_running_loop(), asyncio.StreamReader(limit=1 << 22)
+    await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(orders), sys.stdin)
+    host, _ = await loop.connect_write_pipe(asyncio.Protocol, sys.stdout)
+    facility = Facility(settings)
+    supervisor = _Supervisor(facility, host)
+    for server in [facility.server(Compartment.EVALUATOR), facility.server(Compartment.CANDIDATE)]:
+        await server.confined.wait()
+    host.write(frames.pack("ready", len(os.sched_getaffinity(0))))
+    while True:
+        try:
+            order = await frames.receive(orders.readexactly)
+        except EOFError:
+            return
+        supervisor.obey(order)
+
+
+class _Supervisor:
+    def __init__(self, facility: Facility, host: asyncio.WriteTransport) -> None:
+        self._facility = facility
+        self._host = host
+        self._jobs: dict[int, RunningJob] = {}
+        self._shared, self._staged = facility.new_shared(), facility.new_shared()
+
+    def obey(self, message: Plain) -> None:
+        match message:
+            case ("run", number, order):
+                self._start(number, order)
+            case ("kill", number) if number in self._jobs:
+                self._jobs[number].kill()
+            case ("answer", number, reply) if number in self._jobs:
+                self._jobs[number].answer(reply)
+            case ("stage", side, path, chunk):
+                self._staged.append(side, path, chunk)
+            case ("share",):
+                self._shared.release()
+                self._shared, self._staged = self._staged, self._facility.new_shared()
+
+    def _start(self, number: int, order: Plain) -> None:
+        def ask_host(question: bytes) -> None:
+            self._host.write(frames.pack("question", number, question))
+
+        async def run() -> None:
+            self._host.write(frames.pack("report", number, await self._jobs[number].run()))
+            del self._jobs[number]
+
+        self._jobs[number] = RunningJob(self._facility, order, self._shared, ask_host)
+        self._facility.keep(asyncio.create_task(run()))

@@ -1,0 +1,161 @@
+"""The host's side of every kind of sandbox: queues jobs, and replaces a supervisor that breaks."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import astuple
+from pathlib import PurePosixPath
+
+from atoll.sandbox import wire
+from atoll.sandbox.connection import PATIENCE_SECONDS, Connection, Inbox, Link
+from atoll.sandbox.interface import (
+    Answer,
+    Ending,
+    Files,
+    Job,
+    Plain,
+    Result,
+    SandboxError,
+    Setup,
+)
+from atoll.sandbox.slots import Seat, Slots
+
+Launch = Callable[[], Awaitable[Link]]
+
+_ATTEMPTS = 3
+_MAX_ITEMS = 1_000_000  # Decoding holds up the host's event loop.
+
+
+class SupervisedSandbox:
+    def __init__(self, kind: str, setup: Setup, launch: Launch) -> None:
+        self.kind = kind
+        self._setup = setup
+        self._launch = launch
+        self._slots = Slots(setup.slots or 1)
+        self._shared: tuple[Files, Files] = {}, {}
+        self._connection: Connection | None = None
+        self._changing = asyncio.Lock()
+        self._closed = False
+
+    async def start(self) -> None:
+        _check_paths(self._setup.code)
+        self._connection = Connection(await self._launch())
+        cores = await self._connection.start(self._setup)
+        self._slots = Slots(self._setup.slots or cores)
+
+    async def close(self) -> None:
+        self._closed = True
+        async with self._changing:
+            if self._connection is not None:
+                await self._connection.close()
+
+    async def share(self, public: Files, private: Files) -> None:
+        _check_paths(public)
+        _check_paths(private)
+        async with self._changing:
+            self._shared = dict(public), dict(private)
+            if self._connection is not None:
+                await self._send_shared(self._connection)
+
+    async def run(self, job: Job, answer: Answer | None = None) -> Result:
+        order = _order(job)
+        for attempt in range(1, _ATTEMPTS + 1):
+            # The last try runs alone, in case another job is what breaks the sandbox.
+            seat = Seat(self._slots, alone=job.alone or attempt == _ATTEMPTS)
+            try:
+                await seat.take(first=attempt > 1)
+                report = await self._attempt(order, job.limits.seconds, seat, answer)
+            finally:
+                seat.leave()
+            if not isinstance(report, SandboxError):
+                ending, value, files = report
+                return Result(Ending(*ending), _decode(value), files)
+        raise SandboxError(f"The {self.kind} sandbox failed {_ATTEMPTS} times in a row. {report}")
+
+    async def _connected(self) -> Connection:
+        async with self._changing:
+            if self._closed or self._connection is None:
+                raise SandboxError("The sandbox is closed.")
+            if not self._connection.is_open:
+                await self._connection.close()
+                self._connection = Connection(await self._launch())
+                await self._connection.start(self._setup)
+                await self._send_shared(self._connection)
+            return self._connection
+
+    async def _send_shared(self, connection: Connection) -> None:
+        try:
+            await connection.share(*self._shared)
+        except asyncio.CancelledError:
+            await connection.close()  # It holds half of the files.
+            raise
+
+    async def _attempt(
+        self, order: Plain, seconds: float, seat: Seat, answer: Answer | None
+    ) -> Plain:
+        """The job's report, or the fault that lost it. Only errors of `answer` are raised."""
+        try:
+            connection = await self._connected()
+        except SandboxError as fault:
+            return fault
+        with connection.inbox() as inbox:
+            connection.send("run", inbox.number, order)
+            serving = asyncio.create_task(_serve(connection, inbox, seconds, seat, answer))
+            try:
+                await asyncio.wait([inbox.report, serving], return_when=asyncio.FIRST_COMPLETED)
+                if serving.done():
+                    serving.result()
+                return inbox.report.result()
+            finally:
+                serving.cancel()
+                if not inbox.report.done():
+                    connection.send("kill", inbox.number)
+                    await asyncio.wait([inbox.report], timeout=5)
+
+
+async def _serve(
+    connection: Connection, inbox: Inbox, seconds: float, seat: Seat, answer: Answer | None
+) -> None:
+    """Answer a job's questions until cancelled, or give up on a supervisor that has hung."""
+    while True:
+        try:
+            async with asyncio.timeout(seconds + PATIENCE_SECONDS):
+                question = await inbox.questions.get()
+        except TimeoutError:
+            await connection.close()
+            return
+        if answer is None:
+            connection.send("answer", inbox.number, None)
+            continue
+        seat.leave()
+        reply = wire.encode(await answer(_decode(question)))
+        await seat.take(first=True)
+        connection.send("answer", inbox.number, reply)
+
+
+def _order(job: Job) -> Plain:
+    _check_paths(job.files)
+    return {
+        "compartment": job.compartment.value,
+        "entry": job.entry,
+        "argument": wire.encode(job.argument),
+        "limits": astuple(job.limits),
+        "files": dict(job.files),
+        "candidate": job.candidate and _order(job.candidate),
+        "collect": job.collect,
+    }
+
+
+def _decode(untrusted: bytes | None) -> Plain:
+    with suppress(wire.WireError):
+        return wire.decode(untrusted or b"", max_items=_MAX_ITEMS)
+    return None
+
+
+def _check_paths(files: Files) -> None:
+    for path in files:
+        names = path.encode().split(b"/")
+        if any(name in (b"", b".", b"..") or b"\0" in name or len(name) > 255 for name in names):
+            raise ValueError(f"{path!r} is not a plain relative path")
+        if len(names) > 1 and any(str(parent) in files for parent in PurePosixPath(path).parents):
+            raise ValueError(f"{path!r} lies inside another file")
