@@ -91,7 +91,7 @@ class Transcript:
                 valid = block.proof in (None, fingerprint(self.seal(start), thought))
                 require(valid, "invalid signature: the reasoning or what precedes it has changed")
             elif block.kind == "call":
-                _, bound, expected = block.id.partition(f"_{self.seal(start)[:8]}")
+                _, bound, expected = block.id.partition(f"-{self.seal(start)[:8]}")
                 intact = not bound or expected == fingerprint(thought)[:8]
                 require(intact, f"the reasoning before {block.id} is missing or altered")
             elif block.kind != "text":
@@ -102,7 +102,7 @@ class Transcript:
         seal, blocks, suffix = self.seal(len(self.blocks)), [], ""
         if say.reasoning:
             blocks.append(Block("reasoning", say.reasoning, proof=fingerprint(seal, say.reasoning)))
-            suffix = f"_{seal[:8]}{fingerprint(say.reasoning)[:8]}"
+            suffix = f"-{seal[:8]}{fingerprint(say.reasoning)[:8]}"
         if say.text:
             blocks.append(Block("text", say.text))
         for number, (name, arguments) in enumerate(say.calls):
