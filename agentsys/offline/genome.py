@@ -1,0 +1,118 @@
+"""A program as a skeleton and a vector of numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atoll.agentsys.offline.roles import roles
+from atoll.agentsys.offline.tokens import Number, Source, scan, splice
+
+Vector: TypeAlias = NDArray[np.float64]
+
+MAX_FILE_BYTES = 128 * 1024
+_PROSE = {"", ".md", ".rst", ".txt", ".lock", ".toml", ".cfg"}
+
+
+@dataclass(frozen=True, slots=True)
+class Mutant:
+    program: Mapping[str, bytes]
+    message: str
+    migrant: int | None = None
+    """The offered commit that it draws on."""
+
+
+class Genome:
+    def __init__(self, program: Mapping[str, bytes]) -> None:
+        self.program = program
+        texts = [path for path in sorted(program) if _is_workable(program[path])]
+        code = [path for path in texts if PurePosixPath(path).suffix not in _PROSE]
+        self.sources = {path: scan(program[path], path.endswith(".py")) for path in code or texts}
+        self.numbers: list[tuple[str, Number]] = [
+            (path, number) for path, source in self.sources.items() for number in source.numbers
+        ]
+        self.values: Vector = np.array([number.value for _, number in self.numbers], dtype=float)
+        self.size = sum(len(source.skeleton) for source in self.sources.values())
+
+    def is_kin(self, other: "Genome") -> bool:
+        """Whether the two differ in their numbers alone."""
+        return self.sources == other.sources
+
+    @cached_property
+    def weights(self) -> Vector:
+        return np.array([w for source in self._all() for w in roles(source).weights], dtype=float)
+
+    @cached_property
+    def whole(self) -> NDArray[np.bool_]:
+        return np.array([w for source in self._all() for w in roles(source).whole], dtype=bool)
+
+    @cached_property
+    def groups(self) -> list[range]:
+        groups, first = [], 0
+        for source in self._all():
+            groups += [range(first + g.start, first + g.stop) for g in roles(source).groups]
+            first += len(source.numbers)
+        return [group for group in groups if self.weights[group].all()]
+
+    def with_values(self, values: Vector, how: str) -> Mutant | None:
+        """Return the program with these numbers, rounded so that they stay readable."""
+        if not np.isfinite(values).all():
+            return None
+        changes = {}
+        for site in map(int, np.flatnonzero(values != self.values)):
+            old, new = float(self.values[site]), float(values[site])
+            new = float(round(new)) if self.whole[site] else _rounded(new, new - old)
+            if new != old:
+                changes[site] = new
+        if not changes:
+            return None
+        program = dict(self.program)
+        for path in {self.numbers[site][0] for site in changes}:
+            own = [
+                (self.numbers[i][1], new)
+                for i, new in changes.items()
+                if self.numbers[i][0] == path
+            ]
+            program[path] = splice(program[path], (((n.start, n.end), n.spelt(v)) for n, v in own))
+        return Mutant(program, f"{how}: {self._describe(changes)}")
+
+    def _describe(self, changes: dict[int, float]) -> str:
+        said = []
+        for site, new in list(changes.items())[:2]:
+            path, number = self.numbers[site]
+            line = self.sources[path].line(number.start)
+            said.append(f"{number.value:.12g} -> {new:.12g} ({path}:{line})")
+        more = f" and {len(changes) - 2} more" if len(changes) > 2 else ""
+        return ", ".join(said) + more
+
+    def _all(self) -> list[Source]:
+        return list(self.sources.values())
+
+
+def genome(program: Mapping[str, bytes]) -> Genome:
+    return _cached(tuple(program.items()))
+
+
+@lru_cache(maxsize=512)
+def _cached(files: tuple[tuple[str, bytes], ...]) -> Genome:
+    return Genome(dict(files))
+
+
+def is_text(content: bytes) -> bool:
+    return b"\0" not in content and content.decode(errors="ignore").encode() == content
+
+
+def _is_workable(content: bytes) -> bool:
+    return len(content) <= MAX_FILE_BYTES and is_text(content)
+
+
+def _rounded(value: float, step: float) -> float:
+    """Keep four digits of the step, or of the value where that is the smaller."""
+    if value == 0:
+        return 0.0
+    digits = 4 + max(0, np.ceil(np.log10(abs(value)) - np.log10(abs(step))))
+    return float(f"{value:.{int(min(digits, 15))}g}")
