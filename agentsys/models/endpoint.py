@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
-from atoll.tasks.spec import OFFLINE, Model, SpecError
+from atoll.tasks.spec import USUAL_KEYS, Model, SpecError
 
 VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 # People paste the address of the whole route, but each SDK adds its own part again.
@@ -47,11 +47,6 @@ class Endpoint:
 
 def endpoint_of(model: Model, key: str = "model") -> Endpoint:
     vendor, _, name = model.name.partition("/")
-    if vendor not in VENDOR_URLS or not name.strip():
-        raise SpecError(
-            f"{key}.name: {model.name!r} is not openai/MODEL, anthropic/MODEL or {OFFLINE}.\n"
-            f"For an OpenAI-compatible server, write openai/MODEL and set {key}.base_url."
-        )
     if model.protocol and vendor != "openai":
         raise SpecError(f"{key}.protocol applies only to openai/… models. Remove it.")
 
@@ -59,7 +54,7 @@ def endpoint_of(model: Model, key: str = "model") -> Endpoint:
     inherited = None if model.base_url else os.environ.get(url_variable)
     chosen = model.base_url or inherited
     url = _parse(chosen or VENDOR_URLS[vendor], url_variable if inherited else f"{key}.base_url")
-    usual_key = None if model.base_url else f"{vendor.upper()}_API_KEY"
+    usual_key = None if model.base_url else USUAL_KEYS[vendor]
     elsewhere = url.hostname != urlsplit(VENDOR_URLS[vendor]).hostname
     openai_protocol = model.protocol or ("chat" if model.base_url or elsewhere else "responses")
     return Endpoint(
@@ -75,15 +70,12 @@ def endpoint_of(model: Model, key: str = "model") -> Endpoint:
 
 def _parse(text: str, where: str) -> SplitResult:
     """No error repeats the URL, which may hold a key."""
-    malformed = SpecError(f"{where} is not a URL such as http://localhost:8000/v1.")
     try:
-        url = urlsplit(text.strip())
+        Model(base_url=text)  # The spec has not seen one that came from the environment.
+        url = urlsplit(text)
         (url.hostname or "").encode("idna")
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
     except ValueError:
-        raise malformed from None
-    if not usable or " " in url.netloc or not text.strip().isprintable():
-        raise malformed
+        raise SpecError(f"{where} is not a URL such as http://localhost:8000/v1.") from None
     if "@" in url.netloc or any(SECRET_PARAMETER.search(name) for name, _ in parse_qsl(url.query)):
         raise SpecError(
             f"{where} holds a credential, which would be saved with the run.\n"
@@ -97,11 +89,6 @@ def read_key(endpoint: Endpoint, key: str = "model") -> str | None:
     variable = endpoint.key_variable
     if variable is None:
         return None
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
-        raise SpecError(
-            f"{key}.api_key_env takes the name of an environment variable, such as MY_API_KEY, "
-            "and not the key itself."
-        )
     secret = os.environ.get(variable, "").strip()
     if not secret:
         raise SpecError(

@@ -131,13 +131,15 @@ class _Exchange:
     def _answer(self, complaint: Complaint, headers: httpx2.Headers) -> Draft:
         """A refusal by a content filter is a reply. Any other complaint is a fault."""
         fault = classify(complaint, headers)
-        fault.maybe_billed |= self._started
-        if fault.kind != "overflow" and complaint.status in (400, 422):
+        if fault.kind == "overflow":
+            raise fault
+        fault.maybe_billed |= self._started and fault.kind == "passing"
+        if complaint.status in (400, 422):
             for field, pattern in self._wire.dispensable.items():
                 if field not in self._left_out and re.search(pattern, complaint.reason):
                     self._wire.refused |= {field}
                     raise ProviderFault("passing", f"{fault}; going on without {field}")
-        if complaint.is_refusal and fault.kind != "overflow":
+        if complaint.is_refusal:
             return Draft(ending="refused")
         raise fault
 

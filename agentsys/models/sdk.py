@@ -1,12 +1,12 @@
 """The vendors' clients, set up to send one request to one place, and nothing else."""
 
-from types import ModuleType
+import importlib
 from typing import Any
 
 import httpx2
 
 from atoll.agentsys.models.endpoint import Endpoint
-from atoll.tasks.spec import Model
+from atoll.tasks.spec import Model, SpecError
 
 CONNECT_SECONDS = 5
 # The SDKs also fill headers from the environment, which are meant for the vendor alone.
@@ -15,47 +15,29 @@ NEUTRAL_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
 class Client:
     def __init__(self, endpoint: Endpoint, spec: Model, key: str | None) -> None:
-        timeout = httpx2.Timeout(spec.stall_seconds, connect=CONNECT_SECONDS, pool=None)
-        http = httpx2.AsyncClient(
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-            follow_redirects=False,
-            # A proxy cannot reach this machine's loopback, and has no business with its traffic.
-            mounts={f"all://{httpx2.URL(endpoint.url).netloc.decode()}": None}
-            if endpoint.loopback
-            else None,
-        )
+        sdk = importlib.import_module(endpoint.vendor)
         settings: dict[str, Any] = {
             # Given no key, an SDK would go looking for one.
             "api_key": key or "unused",
             "base_url": endpoint.url,
             "default_query": dict(endpoint.query),
-            "http_client": http,
+            "http_client": _http_client(endpoint),
             "max_retries": 0,
-            "timeout": timeout,
+            "timeout": httpx2.Timeout(spec.stall_seconds, connect=CONNECT_SECONDS, pool=None),
         }
-        sdk: ModuleType
-        self._client: Any
         if endpoint.vendor == "anthropic":
-            import anthropic
-
-            sdk, self._client = (
-                anthropic,
-                anthropic.AsyncAnthropic(open_telemetry=False, **settings),
-            )
+            self._client = sdk.AsyncAnthropic(open_telemetry=False, **settings)
         else:
-            import openai
-
-            sdk, self._client = openai, openai.AsyncOpenAI(**settings)
+            self._client = sdk.AsyncOpenAI(**settings)
         self.status_error: type[Any] = sdk.APIStatusError
         self.connection_error: type[Exception] = sdk.APIConnectionError
 
         inherited = self._client.default_headers if spec.base_url else {}
-        self._headers = {
-            name: sdk.omit for name in inherited if name.lower() not in NEUTRAL_HEADERS
-        }
-        self._headers["Authorization"] = f"Bearer {key}" if key else sdk.omit
+        chosen = {"authorization": f"Bearer {key}" if key else sdk.omit}
         if key and endpoint.vendor == "anthropic" and not endpoint.official:
-            self._headers["X-Api-Key"] = key  # The only header that older gateways read.
+            chosen["x-api-key"] = key  # The only one that older gateways read.
+        dropped = {name.lower() for name in inherited}.difference(NEUTRAL_HEADERS)
+        self._headers = dict.fromkeys(dropped, sdk.omit) | chosen
 
     async def post(self, path: str, body: bytes) -> httpx2.Response:
         """Bytes in and an unread response out: the SDKs' typed layers cost CPU on every item."""
@@ -70,3 +52,21 @@ class Client:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
+    try:
+        return httpx2.AsyncClient(
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            follow_redirects=False,
+            # A proxy cannot reach this machine's loopback, and has no business with its traffic.
+            trust_env=not endpoint.loopback,
+            verify=httpx2.create_ssl_context(),
+        )
+    except OSError as error:
+        raise SpecError(f"Cannot load certificates: {error}. Check SSL_CERT_FILE.") from None
+    except (ImportError, ValueError, httpx2.InvalidURL):
+        raise SpecError(
+            "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY names a proxy that cannot be used.\n"
+            "Give an http:// URL, or install `socksio` for a socks5:// one."
+        ) from None
