@@ -127,7 +127,7 @@ class _ContainerLink:
         try:
             streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
             self._attachment: Any = self._container.attach_socket(params=streams)
-            self._socket = getattr(self._attachment, "_sock", self._attachment)
+            self._socket: Any = getattr(self._attachment, "_sock", self._attachment)
             self._socket.settimeout(None)
             self._container.start()
         except (DockerException, OSError):

@@ -29,6 +29,7 @@ async def extra_packages(python: str, requirements: Sequence[str]) -> Path | Non
     """
     version, folders = await _describe(python)
     if all(_is_installed(wanted, folders) for wanted in parse_requirements(requirements)):
+        await _compile_numpy(python, folders)
         return None
     arguments = install_arguments(requirements)
     key = json.dumps([os.path.realpath(python), version, arguments])
@@ -55,6 +56,13 @@ async def _describe(python: str) -> tuple[int, list[str]]:
     if version < 0x030B0000:
         raise SandboxError(f"sandbox.python: {python} is too old. Name Python 3.11 or later.")
     return version, folders
+
+
+async def _compile_numpy(python: str, folders: list[str]) -> None:
+    """uv installs no bytecode and jobs cannot write it, so each fork server would compile anew."""
+    for package in (Path(folder, "numpy/random") for folder in folders):
+        if os.access(package, os.W_OK) and not (package / "__pycache__").exists():
+            await _output_of(python, "-I", "-c", "import numpy.random")
 
 
 def _is_installed(wanted: Requirement, folders: list[str], extra: str = "") -> bool:

@@ -23,6 +23,7 @@ from atoll.sandbox.slots import Seat, Slots
 Launch = Callable[[], Awaitable[Link]]
 
 _ATTEMPTS = 3
+_MAX_PATH_BYTES = 2000
 _MAX_ITEMS = 1_000_000  # Decoding holds up the host's event loop.
 
 
@@ -157,5 +158,7 @@ def _check_paths(files: Files) -> None:
         names = path.encode().split(b"/")
         if any(name in (b"", b".", b"..") or b"\0" in name or len(name) > 255 for name in names):
             raise ValueError(f"{path!r} is not a plain relative path")
+        if len(path.encode()) > _MAX_PATH_BYTES:
+            raise ValueError(f"{path[:80]!r}... is longer than {_MAX_PATH_BYTES} bytes")
         if len(names) > 1 and any(str(parent) in files for parent in PurePosixPath(path).parents):
             raise ValueError(f"{path!r} lies inside another file")

@@ -51,6 +51,10 @@ def _confine_natively(settings: Settings, compartment: str) -> tuple[ConfineJob,
     def confine_job(brief: Plain) -> None:
         own = [(brief[name], landlock.WRITE) for name in ("work", "home")]
         landlock.restrict([*coarse, *own, *((brief[side], landlock.READ) for side in sides)])
+        # This counts all of the user's threads, so it must leave room for their other work.
+        _cap(
+            resource.RLIMIT_NPROC, linux.thread_count() + Limits(*brief["limits"]).processes + 4096
+        )
 
     return confine_job, seccomp.install(network=settings["network"], landlock_abi=landlock.abi())
 

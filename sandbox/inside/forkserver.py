@@ -94,7 +94,7 @@ def _be_child(descriptors: list[int], confine_job: ConfineJob) -> NoReturn:
                 os.closerange(start, kept)
             start = kept + 1
         os.setsid()
-        # Kept open to the end, so that the other side sees them close only once the exit is certain.
+        # Open to the end, so that the other side sees them close only once the exit is certain.
         links = [socket.socket(fileno=descriptor) for descriptor in sockets]
         code = run_job(links, confine_job)
     except BaseException:  # noqa: BLE001 - a child must never return into the server's loop

@@ -12,7 +12,8 @@ SET_NO_NEW_PRIVS = 38
 _CAPABILITY_VERSION_3 = 0x20080522
 
 libc = ctypes.CDLL(None, use_errno=True)
-_syscall, _prctl = libc.syscall, libc.prctl
+_syscall, _prctl, _sysinfo = libc.syscall, libc.prctl, libc.sysinfo
+_SystemInfo = ctypes.c_char * 512
 
 
 class Unsupported(Exception):
@@ -30,6 +31,12 @@ def prctl(option: int, value: int) -> None:
 def drop_capabilities() -> None:
     header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
     _checked(libc.capset(header, bytes(24)))
+
+
+def thread_count() -> int:
+    """Of the whole machine."""
+    _checked(_sysinfo(info := _SystemInfo()))
+    return int.from_bytes(info.raw[80:82], "little")
 
 
 def process_ids() -> list[int]:

@@ -42,7 +42,7 @@ class Readable:
 
     def coarse_rules(self) -> list[Rule]:
         """A few rules that cover the exact ones, and nothing under the sandbox's root."""
-        paths = set()
+        paths: set[str] = set()
         for path in self._allowed:
             top = "/" + path.split("/")[1]
             paths.update(_carve(path, {self._root}) if _holds(top, self._root) else [top])

@@ -50,7 +50,8 @@ class Server:
     async def fork(self, module: str, descriptors: list[int]) -> Forked:
         """The descriptors are for output, for control and, in a candidate, for its channel."""
         async with self._room:
-            self._forking.append(forked := self._loop.create_future())
+            forked: asyncio.Future[Forked] = self._loop.create_future()
+            self._forking.append(forked)
             socket.send_fds(self._socket, [module.encode()], descriptors)
             return await forked
 
@@ -82,6 +83,7 @@ def _environment(settings: Settings) -> dict[str, str]:
         **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
         **({"PYTHONPATH": settings["packages"]} if settings["packages"] else {}),
         "HOME": "/nonexistent",
+        "USER": "sandbox",
         "LANG": "C.UTF-8",
         "MPLBACKEND": "Agg",
         "PYTHONDONTWRITEBYTECODE": "1",

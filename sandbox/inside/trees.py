@@ -36,7 +36,7 @@ class GroupTree:
 
     def is_alive(self) -> bool:
         # A number that has fallen free must be forgotten before a stranger's process gets it.
-        self.groups = {group for group in self.groups if _exists(-group) or self.holds(group)}
+        self.groups = {group for group in self.groups if _exists(-group) or _exists(group)}
         return bool(self.groups)
 
     def kill(self) -> None:
