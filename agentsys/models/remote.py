@@ -29,6 +29,8 @@ STALLS_ON_PINGS_ALONE = 12
 """A server may ping while its model thinks, but not for ever."""
 LINGER_SECONDS = 1
 """How long a stream may stay open after its last event. Reading to its end saves the connection."""
+OPENING_EVENTS = 2
+"""Responses sends this many before it has checked the request's size and rate."""
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
@@ -71,7 +73,7 @@ class _Exchange:
         self._body = _encode(wire.render(request))
         self._left_out = wire.refused
         self._reader: Reader = wire.reader(request)
-        self._started = False
+        self._events = 0
 
     async def run(self) -> Draft:
         try:
@@ -112,7 +114,7 @@ class _Exchange:
             if self._reader.closed or not event.data or event.event in ("ping", "keepalive"):
                 continue
             self._reader.feed(event.event, event.data)
-            self._started = True
+            self._events += 1
             if self._reader.closed:
                 deadline.reschedule(now() + LINGER_SECONDS)
             elif now() > renew_at:
@@ -131,9 +133,9 @@ class _Exchange:
     def _answer(self, complaint: Complaint, headers: httpx2.Headers) -> Draft:
         """A refusal by a content filter is a reply. Any other complaint is a fault."""
         fault = classify(complaint, headers)
+        fault.maybe_billed |= self._events > (0 if fault.kind == "passing" else OPENING_EVENTS)
         if fault.kind == "overflow":
             raise fault
-        fault.maybe_billed |= self._started and fault.kind == "passing"
         if complaint.status in (400, 422):
             for field, pattern in self._wire.dispensable.items():
                 if field not in self._left_out and re.search(pattern, complaint.reason):

@@ -9,6 +9,8 @@ from atoll.agentsys.models.endpoint import Endpoint
 from atoll.tasks.spec import Model, SpecError
 
 CONNECT_SECONDS = 5
+IDLE_SECONDS = 4
+"""Many servers hang up after five, and a request that crosses a hang-up counts as spent."""
 # The SDKs also fill headers from the environment, which are meant for the vendor alone.
 NEUTRAL_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
@@ -57,7 +59,9 @@ class Client:
 def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
     try:
         return httpx2.AsyncClient(
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            limits=httpx2.Limits(
+                max_connections=None, max_keepalive_connections=None, keepalive_expiry=IDLE_SECONDS
+            ),
             follow_redirects=False,
             # A proxy cannot reach this machine's loopback, and has no business with its traffic.
             trust_env=not endpoint.loopback,

@@ -7,7 +7,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from atoll.agentsys.models.interface import Message, Prompt, Reply, ToolCall, ToolResult
+from atoll.agentsys.models.interface import (
+    Message,
+    Prompt,
+    Reply,
+    Response,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
 from atoll.agentsys.models.tokens import most_tokens
 from tests.models.talk import WRITE, ask, fault_of, raw_stream, take_turn
 from tests.support.model_server import PROTOCOLS, Fail, Say
@@ -226,6 +234,23 @@ async def test_chat_streams_with_the_quirks_of_compatible_servers(serve, dial):
     assert response.usage.output == 30
     await take_turn(provider, history)
     assert signed.items() <= server.requests[1].body["messages"][2]["tool_calls"][0].items()
+
+
+async def test_messages_as_llama_cpp_streams_them(serve, dial):
+    counts = {"cache_read_input_tokens": 3, "input_tokens": 7, "output_tokens": 0}
+    events = [
+        {"type": "message_start", "message": {"content": [], "usage": counts}},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "Hi"}},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "max_tokens"},
+            "usage": {"output_tokens": 2},
+        },
+        {"type": "message_stop"},
+    ]
+    response = await dial(serve(raw_stream(*map(json.dumps, events))), "anthropic").complete(ask())
+    assert response == Response(Reply("Hi"), Usage(input=10, cached_input=3, output=2), "cut_off")
 
 
 async def test_256_requests_are_in_flight_at_once(serve, dial, protocol):

@@ -147,11 +147,12 @@ async def test_an_overflow_inside_a_stream(serve, dial, protocol):
     assert (fault.kind, fault.maybe_billed) == ("overflow", False)
 
 
-async def test_an_overflow_after_a_response_is_created_is_not_billed(serve, dial):
+@pytest.mark.parametrize(("events", "billed"), [(2, False), (9, True)])
+async def test_an_overflow_is_billed_only_once_the_reply_is_under_way(serve, dial, events, billed):
     created = json.dumps({"type": "response.created", "response": {}})
     event = json.dumps({"type": "error", **error("Too much.", code="context_length_exceeded")})
-    fault = await fault_of(dial(serve(raw_stream(created, event)), "responses"))
-    assert (fault.kind, fault.maybe_billed) == ("overflow", False)
+    fault = await fault_of(dial(serve(raw_stream(*[created] * events, event)), "responses"))
+    assert (fault.kind, fault.maybe_billed) == ("overflow", billed)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ class ResponsesWire(Wire):
         items: list[Json] = []
         for message in request.messages:
             if isinstance(message, Reply):
-                layout = native_of(message, origin) or _plain_layout(message)
+                layout = native_of(message, origin) or _plain_layout(message, len(items))
                 items += history.lay_out(layout, "function_call", message.calls, _call)
             elif isinstance(message, Prompt):
                 items.append({"role": "user", "content": history.filled(message.text)})
@@ -75,11 +75,13 @@ def _tool(tool: Tool) -> Json:
     }
 
 
-def _plain_layout(reply: Reply) -> list[Json]:
+def _plain_layout(reply: Reply, position: int) -> list[Json]:
+    """In the full form of an output message: each server insists on a different part of it."""
     if reply.calls and not reply.text.strip():
         return []
-    content = [{"type": "output_text", "text": history.filled(reply.text)}]
-    return [{"type": "message", "role": "assistant", "content": content}]
+    content = [{"type": "output_text", "text": history.filled(reply.text), "annotations": []}]
+    item = {"type": "message", "id": f"msg_{position}", "status": "completed"}
+    return [item | {"role": "assistant", "content": content}]
 
 
 def _call(call: ToolCall) -> Json:

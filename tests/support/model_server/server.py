@@ -5,8 +5,10 @@ import socket
 import threading
 
 from tests.support.model_server import errors
+from tests.support.model_server.chat import Chat
 from tests.support.model_server.connection import Connection
-from tests.support.model_server.dialects import DIALECTS
+from tests.support.model_server.messages import Messages
+from tests.support.model_server.responses import Responses
 from tests.support.model_server.script import Fail, Say, Seen, Tokens
 from tests.support.model_server.transcript import (
     BYTES_PER_TOKEN,
@@ -19,6 +21,7 @@ from tests.support.model_server.transcript import (
     truncate,
 )
 
+DIALECTS = {"chat": Chat, "responses": Responses, "anthropic": Messages}
 PROTOCOLS = tuple(DIALECTS)
 ROUTES = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/messages": "anthropic"}
 COMMON_FIELDS = ("model", "stream", "tools")
@@ -104,7 +107,7 @@ class ModelServer:
                 await self._handle(connection, *await connection.request())
         except (asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
             pass
-        except Exception as error:  # noqa: BLE001 - carried to the test's own thread
+        except BaseException as error:  # noqa: BLE001 - carried to the test's own thread
             self._crash = self._crash or error
             connection.send(400, {"error": {"message": f"the script raised {error!r}"}})
         finally:
