@@ -65,7 +65,7 @@ class Connection:
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 _, cores = await frames.receive(self._link.output.readexactly)
-        except (EOFError, OSError):
+        except (EOFError, OSError, ValueError):
             raise SandboxError(f"The sandbox did not start. {await self.close()}") from None
         except asyncio.CancelledError:
             await self.close()
@@ -110,7 +110,7 @@ class Connection:
         return errors
 
     async def _listen(self) -> None:
-        with suppress(EOFError, OSError):
+        with suppress(EOFError, OSError, ValueError):
             while True:
                 subject, number, body = await frames.receive(self._link.output.readexactly)
                 inbox = self._inboxes.get(number)

@@ -13,17 +13,19 @@ from atoll.sandbox.interface import SandboxError
 from atoll.sandbox.requirements import install_arguments
 
 DEFAULT_IMAGE = "python:3.11-slim"
-PACKAGES = "/opt/atoll-packages"
-"""Apart from the interpreter, so that no wheel can change what runs before confinement."""
 
 _IMAGE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]*")
 
 # Slim images drop the standard library's bytecode, which a read-only container cannot write back.
-_PREPARE = (
-    "import compileall, os, sys; "
-    "sys.version_info < (3, 11) and sys.exit('The image needs Python 3.11 or later.'); "
-    "compileall.compile_dir(os.path.dirname(os.__file__), quiet=2)"
-)
+# An installed Atoll holds the bundled evaluators.
+_PREPARE = """\
+import compileall, os, shutil, site, sys
+if sys.version_info < (3, 11):
+    sys.exit("The image needs Python 3.11 or later.")
+compileall.compile_dir(os.path.dirname(os.__file__), quiet=2)
+for folder in site.getsitepackages():
+    shutil.rmtree(folder + "/atoll", ignore_errors=True)
+"""
 
 
 def ensure_image(engine: DockerClient, base: str, requirements: Sequence[str]) -> str:
@@ -36,10 +38,11 @@ def ensure_image(engine: DockerClient, base: str, requirements: Sequence[str]) -
         base_id = engine.images.get(base).id
     except ImageNotFound:
         base_id = engine.images.pull(base).id
-    install = ["python3", "-m", "pip", "install", "--no-cache-dir", "--target", PACKAGES]
+    install = ["python3", "-m", "pip", "install", "--no-cache-dir"]
     recipe = (
         f"FROM {base_id}\n"
         "USER 0\n"
+        "ENV PIP_BREAK_SYSTEM_PACKAGES=1\n"
         f"RUN {json.dumps(['python3', '-c', _PREPARE])}\n"
         f"RUN {json.dumps([*install, *install_arguments(requirements)])}\n"
     ).encode()

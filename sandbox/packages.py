@@ -19,7 +19,17 @@ from packaging.requirements import Requirement
 from atoll.sandbox.interface import SandboxError
 from atoll.sandbox.requirements import install_arguments, parse_requirements
 
-_DESCRIBE = "import json, site, sys; print(json.dumps([sys.hexversion, site.getsitepackages()]))"
+# Run with -S, so that no .pth file runs outside the sandbox.
+_DESCRIBE = """\
+import json, pathlib, site, sys
+prefixes = [sys.base_prefix]
+config = pathlib.Path(sys.executable).parents[1] / "pyvenv.cfg"
+if config.exists():
+    sys.prefix = str(config.parent)
+    prefixes = [sys.prefix] + prefixes * ("site-packages = true" in config.read_text())
+print(json.dumps([sys.hexversion, site.getsitepackages(prefixes)]))
+"""
+_IMPORT_NUMPY = "import sys; sys.path += sys.argv[1:]; import numpy.random"
 
 
 async def extra_packages(python: str, requirements: Sequence[str]) -> Path | None:
@@ -50,7 +60,7 @@ async def _describe(python: str) -> tuple[int, list[str]]:
     if python == sys.executable:
         return sys.hexversion, site.getsitepackages()
     try:
-        version, folders = json.loads(await _output_of(python, "-I", "-c", _DESCRIBE))
+        version, folders = json.loads(await _output_of(python, "-ISc", _DESCRIBE))
     except (OSError, ValueError, SandboxError) as error:
         raise SandboxError(f"sandbox.python: {python} does not run as Python. {error}") from None
     if version < 0x030B0000:
@@ -62,7 +72,7 @@ async def _compile_numpy(python: str, folders: list[str]) -> None:
     """uv installs no bytecode and jobs cannot write it, so each fork server would compile anew."""
     for package in (Path(folder, "numpy/random") for folder in folders):
         if os.access(package, os.W_OK) and not (package / "__pycache__").exists():
-            await _output_of(python, "-I", "-c", "import numpy.random")
+            await _output_of(python, "-ISc", _IMPORT_NUMPY, *folders)
 
 
 def _is_installed(wanted: Requirement, folders: list[str], extra: str = "") -> bool:

@@ -70,6 +70,7 @@ class SupervisedSandbox:
                 seat.leave()
             if not isinstance(report, SandboxError):
                 ending, value, files = report
+                _check_paths(files or {})  # A supervisor is only as trustworthy as its image.
                 return Result(Ending(*ending), _decode(value), files)
         raise SandboxError(f"The {self.kind} sandbox failed {_ATTEMPTS} times in a row. {report}")
 

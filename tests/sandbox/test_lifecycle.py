@@ -1,0 +1,202 @@
+"""Opening, breaking and closing."""
+
+import asyncio
+import os
+import pickle
+import signal
+import struct
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from atoll.sandbox.interface import SandboxError
+from atoll.sandbox.opening import open_sandbox
+from tests.sandbox.harness import (
+    CODE,
+    EVALUATOR,
+    NOBODY,
+    Venue,
+    job,
+    new_mark,
+    returned,
+    sleepers,
+    until,
+    value_of,
+)
+from tests.support.sandboxes import DOCKER_IMAGE
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+HOST = """
+import asyncio, pickle, sys
+from atoll.sandbox.opening import open_sandbox
+
+async def main(setup, job):
+    async def answer(where):
+        print(*where, flush=True)
+    async with open_sandbox(setup) as sandbox:
+        await sandbox.run(job, answer)
+
+asyncio.run(main(*pickle.loads(bytes.fromhex(sys.stdin.readline()))))
+"""
+LINGER = """
+subprocess.Popen(["sleep", mark], start_new_session=True)
+result = cell.ask_host((os.getcwd(), socket.gethostname()))
+"""
+
+
+def lineage(mark):
+    """A marked command, its job, the job's fork server, the supervisor and the keeper."""
+    (sleeper,) = sleepers(mark)
+    return [sleeper, *sleeper.parents()[:4]]
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def container_exists(name):
+    import docker
+
+    engine = docker.from_env()
+    found = engine.api.containers(all=True, filters={"id": name})
+    engine.close()
+    return bool(found)
+
+
+async def assert_nothing_is_left(venue, setup, ending, command, **how):
+    mark, pipe = new_mark(), subprocess.PIPE
+    work = job(LINGER + "time.sleep(60)", EVALUATOR, inputs={"mark": mark})
+    with subprocess.Popen(
+        [*command, "-c", HOST], stdin=pipe, stdout=pipe, text=True, start_new_session=True, **how
+    ) as host:
+        try:
+            print(pickle.dumps((setup, work)).hex(), file=host.stdin, flush=True)
+            folder, container = host.stdout.readline().split()
+            await until(lambda: sleepers(mark))
+            keeper = lineage(mark)[-1]
+            processes = [keeper, *keeper.children(recursive=True)]
+            root = Path(folder).parents[2]
+            assert container_exists(container) if venue.kind == "docker" else root.exists()
+        finally:
+            os.killpg(host.pid, ending)
+    await until(lambda: all(map(is_gone, processes)))
+    await until(
+        lambda: not (container_exists(container) if venue.kind == "docker" else root.exists())
+    )
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+async def test_nothing_outlives_the_host(venue, ending):
+    await assert_nothing_is_left(venue, venue.setup(), ending, [sys.executable])
+
+
+async def test_an_ordinary_user_can_be_the_host(kind, system_environment, open_folder):
+    if os.getuid() != 0:
+        pytest.skip("the whole suite already runs as one")
+    engine = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock").removeprefix("unix://")
+    groups = [os.stat(engine).st_gid] if kind == "docker" else []
+    user = {"user": NOBODY, "group": NOBODY, "extra_groups": groups}
+    path = os.pathsep.join(p for p in sys.path if p and not p.startswith(sys.base_prefix))
+    user["env"] = {**os.environ, "PYTHONPATH": path, "HOME": str(open_folder)}
+    command = [system_environment / "bin/python"]
+    if subprocess.call([*command, "-c", "import atoll, docker"], **user):
+        pytest.skip("another user cannot read this checkout")
+    await assert_nothing_is_left(Venue(kind), Venue(kind).setup(), signal.SIGKILL, command, **user)
+
+
+@pytest.mark.parametrize("victim", ["fork server", "supervisor"])
+async def test_a_fault_is_retried_and_leaves_nothing(venue, victim):
+    mark, tries = new_mark(), []
+
+    async def break_once(_):
+        await until(lambda: sleepers(mark))
+        tries.append(lineage(mark))
+        if len(tries) == 1:
+            tries[0][2 if victim == "fork server" else 3].kill()
+            await asyncio.Event().wait()
+        return "answer"
+
+    source = LINGER + "result = result, (cell.private / 'file').read_text()"
+    async with open_sandbox(venue.setup()) as sandbox:
+        await sandbox.share({}, {"file": b"shared again"})
+        result = await sandbox.run(job(source, EVALUATOR, inputs={"mark": mark}), break_once)
+        assert returned(result) == ("answer", "shared again")
+        assert all(map(is_gone, tries[0]))
+    assert len(tries) == 2
+    assert all(map(is_gone, tries[1]))
+
+
+async def test_a_fault_that_persists_is_an_error(kind):
+    # The fork server imports a job's entry module.
+    setup = Venue(kind).setup(code={"entries.py": b"import os; os._exit(0)"})
+    async with open_sandbox(setup) as sandbox:
+        with pytest.raises(SandboxError, match=r"3 times.*fork server died"):
+            await sandbox.run(job(""))
+
+
+async def test_a_module_that_fails_to_preload_is_passed_over(kind):
+    code = {**CODE, "broken.py": b"raise SystemExit(1)"}
+    preload = {EVALUATOR: ["missing", "broken", "colorsys"]}
+    async with open_sandbox(Venue(kind).setup(code=code, preload=preload)) as sandbox:
+        assert await value_of(sandbox, "result = 'colorsys' in sys.modules", EVALUATOR)
+
+
+@pytest.fixture
+def python_without_landlock(tmp_path):
+    """An interpreter to which the kernel reports Landlock's first system call as missing."""
+    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50026), (6, 0, 0, 0x7FFF0000)]
+    wrapper = tmp_path / "python"
+    wrapper.write_text(f"""#!{sys.executable}
+import ctypes, os, struct, sys
+code = ctypes.create_string_buffer({b"".join(struct.pack("HBBI", *step) for step in steps)})
+prctl = ctypes.CDLL(None).prctl
+assert prctl(38, 1, 0, 0, 0) == prctl(22, 2, struct.pack("HP", 4, ctypes.addressof(code))) == 0
+os.execv(sys.executable, [sys.executable, *sys.argv[1:]])
+""")
+    wrapper.chmod(0o755)
+    return str(wrapper)
+
+
+@pytest.fixture
+def no_engine(monkeypatch, tmp_path):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
+
+
+async def kind_of(setup):
+    async with open_sandbox(setup) as sandbox:
+        assert await value_of(sandbox, "result = 1") == 1
+        return sandbox.kind
+
+
+async def test_a_kernel_without_landlock_is_refused(python_without_landlock, no_engine):
+    with pytest.raises(SandboxError, match=r"no Landlock.*Docker") as refusal:
+        await kind_of(Venue("native", python_without_landlock).setup())
+    assert "Traceback" not in str(refusal.value)
+    with pytest.raises(SandboxError, match=r"(?s)Start Docker.*no Landlock"):
+        await kind_of(Venue("auto", python_without_landlock).setup())
+
+
+async def test_auto_takes_native_without_an_engine(no_engine):
+    assert await kind_of(Venue("auto").setup()) == "native"
+
+
+@pytest.mark.skipif(DOCKER_IMAGE is None, reason="needs Docker")
+async def test_auto_takes_docker_if_it_can_have_the_image():
+    assert await kind_of(Venue("auto").setup()) == "docker"
+    smuggling = f"{DOCKER_IMAGE}\nRUN true"
+    assert await kind_of(Venue("auto").setup(image=smuggling)) == "native"
+    with pytest.raises(SandboxError, match="not an image name"):
+        await kind_of(Venue("docker").setup(image=smuggling))
+
+
+@pytest.mark.parametrize("python", ["/no/such/python", "/bin/true"])
+async def test_a_wrong_interpreter_is_named(python):
+    with pytest.raises(SandboxError, match=rf"sandbox\.python.*{python}"):
+        await kind_of(Venue("native", python).setup())
