@@ -47,3 +47,7 @@ class Finalist:
     program: Files
     score: float
     metrics: Mapping[str, float | None]
+
+
+class EvaluatorError(Exception):
+    """The evaluator's `select` or `report` failed. The message, a traceback, is for the user."""

@@ -1,0 +1,243 @@
+"""Evaluations and analyses of one task, each in its compartment of the task's sandbox."""
+
+import dataclasses
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path, PurePosixPath
+from typing import TypeAlias
+
+from pydantic import ValidationError
+
+from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Result, Sandbox
+from atoll.sandbox.opening import open_sandbox
+from atoll.tasks import replies
+from atoll.tasks.results import Analysis, Evaluation, EvaluatorError, Failure, Finalist
+from atoll.tasks.runtime.errors import cause_of_death
+from atoll.tasks.runtime.program import Program
+from atoll.tasks.runtime.text import DETAIL_CHARS, clip, paragraphs, printed_by
+from atoll.tasks.shipping import ANALYSIS_MODULE, CANDIDATE_MODULE, EVALUATOR_MODULE, setup_for
+from atoll.tasks.spec import SpecError
+from atoll.tasks.task import Task
+
+AskModel: TypeAlias = Callable[[str], Awaitable[str]]
+"""Takes a prompt and gives the reply's text."""
+
+GRACE_SECONDS = 5
+"""How long an evaluator outlives the time limit, to say who used the time up."""
+EVALUATOR_OUTPUT_MB = 1024
+WORKSPACE_TOO_LARGE = "The workspace grew too large to keep, so the script's changes were undone."
+
+
+@asynccontextmanager
+async def open_lab(
+    task: Task, *, seed: int, hidden: Sequence[Path] = (), prepared: bool = False
+) -> AsyncIterator["Lab"]:
+    """Start the task's sandbox, check its evaluator and, unless `prepared`, run its `prepare`.
+
+    Raises SpecError for a faulty evaluator, and SandboxError.
+    """
+    async with open_sandbox(setup_for(task, hidden)) as sandbox:
+        lab = Lab(task, sandbox, seed)
+        await lab._open(prepared)
+        yield lab
+
+
+class Lab:
+    """Its methods may run concurrently. SandboxError and errors of `ask_model` pass through."""
+
+    def __init__(self, task: Task, sandbox: Sandbox, seed: int) -> None:
+        self.task = task
+        self._sandbox = sandbox
+        self._seed = seed
+        self._hooks: list[str] = []
+
+    @property
+    def sandbox(self) -> str:
+        """The kind in use."""
+        return self._sandbox.kind
+
+    @property
+    def selects(self) -> bool:
+        """Whether the evaluator picks the winner itself."""
+        return "select" in self._hooks
+
+    async def evaluate(
+        self, program: Files, split: str, ask_model: AskModel | None = None
+    ) -> Evaluation:
+        spec = self.task.spec
+        if split not in spec.splits:
+            raise SpecError(
+                f"{self.task.name} has no split {split!r}. It has: {', '.join(spec.splits)}."
+            )
+        outcome, seconds = await self._call("evaluate", split, program, ask_model)
+        return replies.evaluation(outcome, spec.objective.metric, seconds)
+
+    async def analyse(self, code: str, workspace: Files) -> Analysis:
+        limits = self._limits(self.task.spec.limits.analysis_seconds)
+        entry = f"{ANALYSIS_MODULE}:run"
+        result = await self._sandbox.run(
+            Job(Compartment.ANALYSIS, entry, code, limits, workspace, collect=True)
+        )
+        ending = result.ending
+        finished = isinstance(result.value, bool) and not ending.exceeded
+        notes = [] if finished else [f"The script {_death(result, limits)}."]
+        if result.files is None:
+            notes.append(WORKSPACE_TOO_LARGE)
+        return Analysis(
+            ok=finished and result.value,
+            output=paragraphs(ending.output, *notes) if notes else ending.output,
+            workspace=workspace if result.files is None else result.files,
+            seconds=ending.seconds,
+        )
+
+    async def select(self, finalists: Sequence[Finalist]) -> int:
+        """Return the id of the finalist that the evaluator picks. Raises EvaluatorError."""
+        fields = [
+            {"id": f.id, "score": f.score, "metrics": dict(f.metrics), "files": dict(f.program)}
+            for f in finalists
+        ]
+        chosen = await self._value_of("select", fields)
+        if type(chosen) is not int or chosen not in [finalist.id for finalist in finalists]:
+            raise EvaluatorError(f"{self._evaluator}: select picked none of the finalists.")
+        return chosen
+
+    async def report(self, program: Files, ask_model: AskModel | None = None) -> Files:
+        """Return the evaluator's artifacts for the winner. Raises EvaluatorError."""
+        if "report" not in self._hooks:
+            return {}
+        artifacts = await self._value_of("report", None, program, ask_model)
+        try:
+            return replies.Report(artifacts=artifacts).artifacts
+        except ValidationError as error:
+            problems = replies.problems(error)
+            raise EvaluatorError(f"{self._evaluator}: report failed.\n{problems}") from None
+
+    @property
+    def _evaluator(self) -> Path:
+        return self.task.source.parent / self.task.spec.evaluator
+
+    async def _open(self, prepared: bool) -> None:
+        await self._share()
+        outcome, _ = await self._call("open", prepared)
+        if outcome.failure:
+            raise SpecError(f"{self._evaluator}: {clip(outcome.failure.detail, DETAIL_CHARS)}")
+        public = self.task.public
+        try:
+            opening = replies.Opening.model_validate(outcome.value)
+            self.task = replies.prepared(self.task, opening.changes)
+        except ValueError as error:
+            why = replies.problems(error) if isinstance(error, ValidationError) else error
+            raise SpecError(f"{self._evaluator}: prepare returned something wrong: {why}") from None
+        self._hooks = opening.hooks
+        if self._harness().keys() & self.task.program.keys():
+            raise SpecError(
+                f"{self.task.source}: the harness has the name of a file of the program. Rename it."
+            )
+        if self.task.public != public:
+            await self._share()
+
+    async def _share(self) -> None:
+        # The evaluator works among the private files, so those that `prepare` made go there too.
+        await self._sandbox.share(self.task.public, {**self.task.public, **self.task.private})
+
+    async def _value_of(
+        self,
+        verb: str,
+        argument: Plain,
+        program: Files | None = None,
+        ask_model: AskModel | None = None,
+    ) -> Plain:
+        outcome, _ = await self._call(verb, argument, program, ask_model)
+        if outcome.failure:
+            detail = clip(outcome.failure.detail, DETAIL_CHARS)
+            raise EvaluatorError(f"{self._evaluator}: {verb} failed.\n{detail}")
+        return outcome.value
+
+    async def _call(
+        self,
+        verb: str,
+        argument: Plain,
+        program: Files | None = None,
+        ask_model: AskModel | None = None,
+    ) -> tuple[replies.Outcome, float]:
+        """Run a method of `hooks.Evaluator`, and return its outcome with the seconds it took."""
+
+        async def answer(prompt: Plain) -> str | None:
+            return await ask_model(prompt) if ask_model and isinstance(prompt, str) else None
+
+        allowed = self.task.spec.limits
+        hook_seconds = max(allowed.seconds, allowed.analysis_seconds)
+        limits = self._limits(allowed.seconds if verb == "evaluate" else hook_seconds)
+        job = self._evaluator_job(verb, argument, program, limits)
+        result = await self._sandbox.run(job, answer)
+        return _outcome(result, limits), result.ending.seconds
+
+    def _evaluator_job(
+        self, verb: str, argument: Plain, program: Files | None, limits: Limits
+    ) -> Job:
+        task = self.task
+        order = {
+            "verb": verb,
+            "argument": argument,
+            "evaluator": task.spec.evaluator,
+            "program": dict(program or {}),
+            "initial": dict(task.program),
+            "main_file": task.main_file,
+            "description": task.description,
+            "params": task.spec.params,
+            "seed": self._seed,
+            "limits": dataclasses.asdict(limits),
+            "full_feedback": task.spec.feedback == "full",
+        }
+        own_limits = dataclasses.replace(
+            limits, seconds=limits.seconds + GRACE_SECONDS, output_mb=EVALUATOR_OUTPUT_MB
+        )
+        return Job(
+            Compartment.EVALUATOR,
+            f"{EVALUATOR_MODULE}:run",
+            order,
+            own_limits,
+            candidate=None if program is None else self._candidate_job(program, limits),
+            alone=task.spec.limits.alone and program is not None,
+        )
+
+    def _candidate_job(self, program: Files, limits: Limits) -> Job:
+        harness = self._harness()
+        layout = {
+            "paths": list(program),
+            "entry_file": Program(program, self.task.main_file).entry_file,
+            "harness": next(iter(harness), None),
+        }
+        entry = f"{CANDIDATE_MODULE}:serve"
+        return Job(Compartment.CANDIDATE, entry, layout, limits, {**program, **harness})
+
+    def _harness(self) -> Files:
+        path = self.task.spec.harness
+        return {PurePosixPath(path).name: self.task.private[path]} if path else {}
+
+    def _limits(self, seconds: float) -> Limits:
+        allowed = self.task.spec.limits
+        return Limits(seconds, allowed.memory_mb, allowed.processes, allowed.disk_mb)
+
+
+def _death(result: Result, limits: Limits) -> str:
+    return cause_of_death(result.ending, limits) or "ended without a result"
+
+
+def _outcome(result: Result, limits: Limits) -> replies.Outcome:
+    """Read an evaluator job's result. A failure's detail gains what the evaluator printed."""
+    if result.value is None or result.ending.exceeded:
+        # Its exit status could carry hidden data or a value that the candidate chose.
+        cause = cause_of_death(result.ending, limits, guarded=True) or "ended without a result"
+        detail = f"The evaluator {_death(result, limits)}."
+        outcome = replies.Outcome(failure=Failure("evaluator", f"The evaluator {cause}.", detail))
+    else:
+        try:
+            outcome = replies.Outcome.model_validate(result.value)
+        except ValidationError as error:
+            outcome = replies.Outcome(failure=replies.wrong_reply(error))
+    if outcome.failure:
+        output = printed_by("The evaluator", result.ending.output)
+        detail = paragraphs(outcome.failure.detail, output)
+        outcome.failure = dataclasses.replace(outcome.failure, detail=detail)
+    return outcome

@@ -1,0 +1,7 @@
+"""The code that runs inside the sandbox. It imports the standard library alone."""
+
+from atoll.tasks.runtime.candidate import Candidate
+from atoll.tasks.runtime.context import Context
+from atoll.tasks.runtime.errors import CandidateError, Rejected
+
+__all__ = ["Candidate", "CandidateError", "Context", "Rejected"]

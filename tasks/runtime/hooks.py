@@ -1,0 +1,164 @@
+"""The job that loads an evaluator and calls one of its functions."""
+
+import inspect
+import math
+import numbers
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Coroutine, Mapping
+from pathlib import Path
+from typing import Any
+
+from atoll.sandbox.interface import Cell, Limits, Plain
+from atoll.tasks.runtime.blame import WrongResult, judge
+from atoll.tasks.runtime.candidate import Candidate
+from atoll.tasks.runtime.clock import Clock
+from atoll.tasks.runtime.context import Contender, Context
+from atoll.tasks.runtime.process import Trial
+from atoll.tasks.runtime.program import Program
+from atoll.tasks.runtime.scripts import import_from, load, open_console
+
+HOOKS = ("evaluate", "prepare", "select", "report")
+
+
+class Evaluator:
+    """The user's module. Each verb of an order is a method, whose result goes to the host."""
+
+    def __init__(self, trial: Trial, order: Plain) -> None:
+        self._trial = trial
+        initial = Program(order["initial"], trial.program.main_file).source
+        self._context = Context(
+            order["params"], order["seed"], initial, order["description"], self._ask_model
+        )
+        path = trial.cell.private / order["evaluator"]
+        sys.argv = [str(path)]
+        sys.path.insert(0, str(trial.cell.private))
+        import_from(path.parent)
+        self._module = load(path)
+
+    def open(self, prepared: bool) -> Plain:
+        hooks = [name for name in HOOKS if callable(getattr(self._module, name, None))]
+        if "evaluate" not in hooks:
+            raise WrongResult("It must define a function evaluate(candidate, split).")
+        changes = self._call("prepare") if "prepare" in hooks and not prepared else None
+        return {"hooks": hooks, "changes": self._sendable("prepare", changes)}
+
+    def evaluate(self, split: str) -> Plain:
+        result = self._call("evaluate", Candidate(self._trial), split)
+        if not isinstance(result, Mapping):
+            raise WrongResult(f"evaluate must return a dict of metrics, not {_type(result)}.")
+        metrics = dict(result)
+        feedback = metrics.pop("feedback", None)
+        artifacts = metrics.pop("artifacts", None)
+        return {
+            "metrics": {str(name): _metric(value) for name, value in metrics.items()},
+            "feedback": "" if feedback is None else str(feedback),
+            "artifacts": self._sendable("evaluate", artifacts),
+        }
+
+    def select(self, finalists: Plain) -> Plain:
+        main_file = self._trial.program.main_file
+        contenders = [
+            Contender(**fields, source=Program(fields["files"], main_file).source)
+            for fields in finalists
+        ]
+        chosen = self._call("select", list(contenders))
+        for contender in contenders:
+            if chosen is contender or (_is_number(chosen) and chosen == contender.id):
+                return contender.id
+        raise WrongResult(f"select must return one of the finalists or its id, not {chosen!r}.")
+
+    def report(self, _: None) -> Plain:
+        return self._sendable("report", self._call("report", Candidate(self._trial)))
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        function = getattr(self._module, name)
+        if _accepts(function, len(arguments) + 1):
+            arguments = (*arguments, self._context)
+        result = function(*arguments)
+        if isinstance(result, Coroutine):
+            import asyncio  # slow to import, and seldom needed
+
+            return asyncio.run(result)
+        return result
+
+    def _sendable(self, name: str, result: object) -> Plain:
+        """Copy a dict of texts, files and settings into plain data; the host checks the rest."""
+        if result is not None and not isinstance(result, Mapping):
+            raise WrongResult(f"{name} gave {_type(result)} where a dict belongs.")
+        return _plain(result or {})
+
+    def _ask_model(self, prompt: str) -> str:
+        if not isinstance(prompt, str):
+            raise TypeError(f"ask_model takes a string, not {_type(prompt)}")
+        with self._trial.clock.paused():
+            reply: str | None = self._trial.cell.ask_host(str(prompt))
+        if reply is None:
+            raise RuntimeError("ask_model has no model to ask here")
+        return reply
+
+
+def run(cell: Cell, order: Plain) -> Plain:
+    limits = Limits(**order["limits"])
+    program = Program(order["program"], order["main_file"])
+    trial = Trial(cell, Clock(limits.seconds), program, limits, order["full_feedback"])
+    open_console(cell.private)
+    _enter_linked_copy(cell.private)
+    try:
+        with trial.clock.running():
+            outcome = {"value": getattr(Evaluator(trial, order), order["verb"])(order["argument"])}
+    except BaseException as error:  # noqa: BLE001 - whatever the evaluator raises is its result
+        outcome = {"failure": judge(error, trial, cell.private)}
+    return {**outcome, "printed": trial.finish()}
+
+
+def _enter_linked_copy(private: Path) -> None:
+    """Work in a folder where the task's files open by relative path and new ones can be written."""
+    os.chdir(tempfile.mkdtemp(dir=Path.cwd()))
+    for entry in private.iterdir():
+        Path(entry.name).symlink_to(entry)
+
+
+def _accepts(function: Callable[..., object], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    return True
+
+
+def _type(value: object) -> str:
+    return "None" if value is None else f"a value of type {type(value).__name__}"
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Number) and not isinstance(value, bool | complex)
+
+
+def _unwrapped(value: Any) -> Any:
+    """Turn a NumPy scalar, or an array without dimensions, into Python's own type."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def _metric(value: Any) -> float | bool | None:
+    value = _unwrapped(value)
+    if isinstance(value, bool):
+        return value
+    if not _is_number(value):
+        return None
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
+
+
+def _plain(value: Any) -> Plain:
+    value = _unwrapped(value)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if value is None or type(value) in (bool, int, float, str, bytes):
+        return value
+    raise WrongResult(f"Files must be given as text or bytes, not as {_type(value)}.")

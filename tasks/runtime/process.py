@@ -1,0 +1,183 @@
+"""One candidate process, seen from the evaluator. The guard against leaks is here.
+
+Every byte from the process may be forged. Once it has been sent hidden input, all that passes
+from it into a message is a choice among fixed phrases, and the number of a committed line.
+"""
+
+import itertools
+import threading
+import time
+from dataclasses import dataclass, field
+
+from atoll.sandbox.interface import Cell, ChannelError, Ending, Limits, Plain
+from atoll.tasks.runtime.clock import Clock
+from atoll.tasks.runtime.errors import (
+    CandidateError,
+    OutOfTime,
+    cause_of_death,
+    known_kind,
+    overran,
+)
+from atoll.tasks.runtime.program import Program
+from atoll.tasks.runtime.server import MISSING, RAISED, RETURNED, UNSENDABLE
+from atoll.tasks.runtime.text import clip, paragraphs, printed_by
+
+WITHHELD = "The error's text is withheld, because the program had been given hidden input."
+PLAIN_DATA = "None, booleans, numbers, strings, bytes, NumPy arrays, lists, tuples and dicts"
+BAD_REPLY = "sent a reply that is too large or malformed"
+
+
+@dataclass(slots=True)
+class Trial:
+    """What all the processes of one evaluation share."""
+
+    cell: Cell
+    clock: Clock
+    program: Program
+    limits: Limits
+    full_feedback: bool
+    processes: list["Process"] = field(default_factory=list)
+    last_reply: tuple[str, Plain, bool] | None = None
+    """The function last called, what it returned, and whether its process was guarded."""
+
+    def finish(self) -> str:
+        """Stop the processes that printed in public, and return what they printed."""
+        return "".join(process.public_output() for process in self.processes)
+
+
+class Process:
+    def __init__(self, trial: Trial) -> None:
+        self.guarded = False
+        """Whether it has been sent hidden input. This never turns back."""
+        self.stopped = False
+        self.objects = itertools.count()
+        self._trial = trial
+        self._found: set[str] = set()
+        self._printed_in_public = ""
+        self._turn = threading.Lock()
+        if trial.clock.expired:
+            raise OutOfTime
+        started = time.perf_counter()
+        with trial.clock.uninterrupted:
+            self._child = trial.cell.spawn()
+            trial.processes.append(self)
+        trial.clock.charge_candidate(started)
+        self._channel = self._child.channel
+
+    def find(self, name: str) -> None:
+        """Load the program ahead of the first call, while its errors can still be told in full."""
+        if name not in self._found:
+            self.ask(f"`{name}`", ("find", name), hidden=False)
+            self._found.add(name)
+
+    def ask(self, label: str, request: Plain, hidden: bool, seconds: float | None = None) -> Plain:
+        """Send a request and return the value in its reply. Messages refer to it by `label`."""
+        with self._turn:
+            if hidden and not self.guarded and not self._trial.full_feedback:
+                self._guard(label)
+            if seconds is None:
+                return self._exchange(label, request)
+            return self._exchange_within(seconds, label, request)
+
+    def stop(self) -> Ending:
+        self.stopped = True
+        with self._trial.clock.uninterrupted:
+            return self._child.stop()
+
+    def public_output(self) -> str:
+        return self._printed_in_public if self.guarded else self.stop().output
+
+    def malformed(self, label: str) -> CandidateError:
+        self.stop()
+        return CandidateError(f"The program {BAD_REPLY} in {label}.")
+
+    def _guard(self, label: str) -> None:
+        # The text itself must arrive first: a length or a marker could be made to cover more.
+        printed = self._exchange(label, ("printed",))
+        self._printed_in_public = clip(printed) if type(printed) is str else ""
+        self.guarded = True
+
+    def _exchange(self, label: str, request: Plain) -> Plain:
+        if self.stopped:
+            raise CandidateError(f"The program's process had ended before {label} was called.")
+        started = time.perf_counter()
+        try:
+            self._channel.send(request)
+            reply = self._channel.receive()
+        except ChannelError as error:
+            trouble = str(error)
+        else:
+            if type(reply) is tuple and len(reply) == 2 and reply[0] is RETURNED:
+                return reply[1]
+            raise self._failure(label, _during(label, request), reply)
+        finally:
+            self._trial.clock.charge_candidate(started)
+        # Raised out here, so that it is not chained to an error that may quote the candidate.
+        raise self._death(_during(label, request), trouble)
+
+    def _exchange_within(self, seconds: float, label: str, request: Plain) -> Plain:
+        late = threading.Event()
+
+        def give_up() -> None:
+            late.set()
+            self.stop()
+
+        timer = threading.Timer(seconds, give_up)
+        timer.start()
+        try:
+            value = self._exchange(label, request)
+        except CandidateError:
+            if not late.is_set():
+                raise
+        finally:
+            timer.cancel()
+            timer.join()
+        if late.is_set():
+            raise CandidateError(
+                f"The program ran past the time limit of {seconds:g} seconds for {label}."
+            )
+        return value
+
+    def _failure(self, label: str, when: str, reply: Plain) -> CandidateError:
+        if type(reply) is not tuple or not reply or type(reply[0]) is not int:
+            return self.malformed(label)
+        story = reply[-1]
+        if type(story) is not str:
+            return self.malformed(label)
+        if reply[0] == RAISED and len(reply) == 5:
+            summary = self._raised(when, *reply[1:4])
+        elif reply[0] == MISSING:
+            summary = f"The program does not define {label}."
+        elif reply[0] == UNSENDABLE:
+            summary = f"What {label} returned is too large or not plain data ({PLAIN_DATA})."
+        else:
+            return self.malformed(label)
+        full = paragraphs(summary, clip(story))
+        return CandidateError(summary if self.guarded else full, full)
+
+    def _raised(self, when: str, claimed: Plain, path: Plain, line: Plain) -> str:
+        kind = known_kind(claimed)
+        what = f"raised {kind}"
+        if kind == "MemoryError":
+            what = overran("memory_mb", self._trial.limits)
+        if not self.guarded:
+            return f"The program {what} {when}."
+        place = self._trial.program.quote(path, line)
+        return f"The program {what} {when}{f', at {place}' if place else '.'}\n{WITHHELD}"
+
+    def _death(self, when: str, trouble: str) -> BaseException:
+        ending = self.stop()
+        if ending.exceeded == "seconds":
+            self._trial.clock.expired = True
+            return OutOfTime()
+
+        def sentence(guarded: bool) -> str:
+            cause = cause_of_death(ending, self._trial.limits, guarded=guarded) or BAD_REPLY
+            return f"The program {cause} {when}."
+
+        output = printed_by("It", ending.output) if self.guarded else ""
+        return CandidateError(sentence(self.guarded), paragraphs(sentence(False), trouble, output))
+
+
+def _during(label: str, request: Plain) -> str:
+    return "while loading" if request[0] == "find" else f"in {label}"

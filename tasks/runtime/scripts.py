@@ -1,0 +1,84 @@
+"""Running other people's Python as `python file.py` would, in a process that is already warm."""
+
+import importlib.machinery
+import importlib.util
+import io
+import os
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from atoll.tasks.runtime.text import DETAIL_CHARS
+
+
+def relative(text: str, folder: Path) -> str:
+    """Take `folder` and the job's home, whose names differ from job to job, out of `text`."""
+    text = text.replace(os.environ.get("TMPDIR") or "$TMPDIR", "$TMPDIR")
+    return text.replace(f"{folder}{os.sep}", "").replace(str(folder), ".")
+
+
+class Console(io.TextIOWrapper):
+    """Unbuffered output, so that a process that is killed loses none."""
+
+    def __init__(self, descriptor: int, folder: Path, transcript: io.StringIO) -> None:
+        raw = io.FileIO(descriptor, "w", closefd=False)
+        super().__init__(raw, encoding="utf-8", errors="backslashreplace", write_through=True)
+        self._folder = folder
+        self._transcript = transcript
+
+    def write(self, text: str) -> int:
+        shown = relative(text, self._folder)
+        super().write(shown)
+        if self._transcript.tell() < DETAIL_CHARS:
+            self._transcript.write(shown[:DETAIL_CHARS])
+        return len(text)
+
+
+def open_console(folder: Path) -> io.StringIO:
+    """Replace the standard streams, and return a copy of the first pages written to them."""
+    transcript = io.StringIO()
+    sys.stdout, sys.stderr = (Console(descriptor, folder, transcript) for descriptor in (1, 2))
+    return transcript
+
+
+def import_from(folder: Path) -> None:
+    """Put `folder` first for imports, ahead even of modules that were loaded before the fork."""
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(folder))
+    for path in folder.glob("*.py"):
+        if path.stem not in ("atoll", *sys.builtin_module_names):
+            sys.modules.pop(path.stem, None)
+
+
+def load(path: Path) -> ModuleType:
+    """Import a file once, whether or not its name is an identifier."""
+    loaded = sys.modules.get(path.stem)
+    if loaded is not None and getattr(loaded, "__file__", None) == str(path):
+        return loaded
+    loader = importlib.machinery.SourceFileLoader(path.stem, str(path))
+    spec = importlib.util.spec_from_file_location(path.stem, path, loader=loader)
+    assert spec is not None
+    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+    try:
+        loader.exec_module(module)
+    except BaseException:
+        sys.modules.pop(path.stem, None)
+        raise
+    return module
+
+
+def own_traceback(error: BaseException, folder: Path) -> str:
+    """Format `error` with only the frames of files in `folder`."""
+    report = traceback.TracebackException.from_exception(error)
+    pending = [report]
+    while pending:
+        part = pending.pop()
+        part.stack[:] = [frame for frame in part.stack if is_inside(frame.filename, folder)]
+        linked = (part.__cause__, part.__context__, *(part.exceptions or ()))
+        pending.extend(link for link in linked if link is not None)
+    return relative("".join(report.format()), folder).rstrip()
+
+
+def is_inside(filename: str, folder: Path) -> bool:
+    return filename.startswith(f"{folder}{os.sep}")

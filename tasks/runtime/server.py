@@ -1,0 +1,102 @@
+"""The job that holds a candidate and answers its evaluator.
+
+The candidate can rewrite all of this, so nothing here is a guard: see `process`.
+
+A request is `(verb, *arguments)`. A reply is `(RETURNED, value)`, `(RAISED, kind, path, line,
+traceback)`, or `(MISSING | UNSENDABLE, explanation)`.
+"""
+
+import importlib
+import subprocess
+import traceback
+from pathlib import Path
+from typing import Any
+
+from atoll.sandbox.interface import Cell, ChannelError, Plain
+from atoll.tasks.runtime.errors import kind_of
+from atoll.tasks.runtime.scripts import import_from, load, open_console, own_traceback, relative
+from atoll.tasks.runtime.text import clip
+
+RETURNED, RAISED, MISSING, UNSENDABLE = range(4)
+COMMAND_NOT_RUN = 127  # as in a shell
+
+
+class Missing(Exception):
+    """The program does not define what was asked for."""
+
+
+class Server:
+    """Each verb is a method."""
+
+    def __init__(self, paths: list[str], entry_file: str | None, harness: str | None) -> None:
+        self._folder = Path.cwd()
+        self._paths = set(paths)
+        self._searched = [path for path in (harness, entry_file) if path]
+        self._functions: dict[str, Any] = {}
+        self._objects: dict[int, Any] = {}
+        self._transcript = open_console(self._folder)
+        import_from(self._folder)
+
+    def find(self, name: str) -> None:
+        module_name, _, attribute = name.replace(":", ".").rpartition(".")
+        if module_name:
+            modules = [importlib.import_module(module_name)]
+        elif self._searched:
+            modules = [load(self._folder / path) for path in self._searched]
+        else:
+            raise Missing("It needs a main.py or a program.py.")
+        owner = next((module for module in modules if hasattr(module, attribute)), None)
+        if owner is None:
+            raise Missing
+        self._functions[name] = getattr(owner, attribute)
+
+    def call(self, name: str, args: Plain, kwargs: Plain) -> Any:
+        return self._functions[name](*args, **kwargs)
+
+    def new(self, name: str, args: Plain, kwargs: Plain, index: int) -> None:
+        self._objects[index] = self.call(name, args, kwargs)
+
+    def method(self, name: str, args: Plain, kwargs: Plain, index: int) -> Any:
+        if not hasattr(self._objects[index], name):
+            raise Missing
+        return getattr(self._objects[index], name)(*args, **kwargs)
+
+    def run(self, argv: list[str], stdin: bytes) -> tuple[int, bytes, bytes]:
+        try:
+            done = subprocess.run(argv, input=stdin, capture_output=True, cwd=self._folder)
+        except OSError as error:
+            return COMMAND_NOT_RUN, b"", f"{argv[0]}: {error.strerror}\n".encode()
+        errors = relative(done.stderr.decode(errors="surrogateescape"), self._folder)
+        return done.returncode, done.stdout, errors.encode(errors="surrogateescape")
+
+    def printed(self) -> str:
+        return self._transcript.getvalue()
+
+    def answer(self, verb: str, *arguments: Plain) -> Plain:
+        try:
+            return RETURNED, getattr(self, verb)(*arguments)
+        except Missing as missing:
+            return MISSING, str(missing)
+        except BaseException as error:  # noqa: BLE001 - whatever the program raises is its reply
+            story = clip(own_traceback(error, self._folder))
+            return RAISED, kind_of(error), *self._deepest_own_line(error), story
+
+    def _deepest_own_line(self, error: BaseException) -> tuple[str, int]:
+        frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+        lines = ((relative(frame.f_code.co_filename, self._folder), at) for frame, at in frames)
+        return next(((path, at) for path, at in lines if path in self._paths), ("", 0))
+
+
+def serve(cell: Cell, layout: Plain) -> None:
+    answer = Server(**layout).answer
+    channel = cell.channel
+    while True:
+        try:
+            request = channel.receive()
+        except ChannelError:
+            return
+        reply = answer(*request)
+        try:
+            channel.send(reply)
+        except TypeError as error:
+            channel.send((UNSENDABLE, str(error)))

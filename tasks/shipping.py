@@ -1,0 +1,87 @@
+"""What a task's sandbox is set up with: Atoll's own code for it, and the modules to warm."""
+
+import ast
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+import atoll
+from atoll.sandbox.interface import Compartment, Files, Setup
+from atoll.tasks.task import Task
+
+ANALYSIS_MODULE = "atoll.tasks.runtime.analysis"
+CANDIDATE_MODULE = "atoll.tasks.runtime.server"
+EVALUATOR_MODULE = "atoll.tasks.runtime.hooks"
+
+
+def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
+    settings = task.spec.sandbox
+    return Setup(
+        kind=settings.kind,
+        code=_runtime_code(),
+        requirements=task.spec.requirements,
+        preload=_preload(task),
+        hidden=[task.source.parent, Path.cwd(), Path.home(), *hidden],
+        image=settings.image,
+        python=settings.python,
+        env=settings.env,
+        network=settings.network,
+        slots=settings.slots,
+    )
+
+
+def _runtime_code() -> Files:
+    here = Path(__file__).parent
+    runtime = {f"atoll/tasks/runtime/{path.name}": path for path in here.glob("runtime/*.py")}
+    packages = {
+        "atoll/__init__.py": Path(atoll.__file__),
+        "atoll/tasks/__init__.py": here / "__init__.py",
+    }
+    return {name: path.read_bytes() for name, path in (packages | runtime).items()}
+
+
+def _preload(task: Task) -> dict[Compartment, list[str]]:
+    spec = task.spec
+    evaluator = _installed_imports(task.private, [spec.evaluator])
+    program = _installed_imports(task.program, task.program)
+    harness = _installed_imports(task.private, [spec.harness] if spec.harness else [], task.program)
+    return {
+        Compartment.ANALYSIS: [ANALYSIS_MODULE, *sorted(program)],
+        Compartment.CANDIDATE: [CANDIDATE_MODULE, *sorted(program | harness)],
+        Compartment.EVALUATOR: [EVALUATOR_MODULE, *sorted(evaluator)],
+    }
+
+
+def _installed_imports(files: Files, roots: Iterable[str], beside: Iterable[str] = ()) -> set[str]:
+    """Return the third-party modules that `roots` import, directly or through others of `files`."""
+    modules = [PurePosixPath(path) for path in (*files, *beside) if path.endswith(".py")]
+    local = {part for path in modules for part in path.with_suffix("").parts}
+    pending = [path for path in roots if path.endswith(".py")]
+    unread = {path for path in files if path.endswith(".py")} - set(pending)
+    installed = set()
+    while pending:
+        for name in _imports(files[pending.pop()]):
+            top = name.partition(".")[0]
+            if top in local:
+                helpers = {p for p in unread if top in PurePosixPath(p).with_suffix("").parts}
+                unread -= helpers
+                pending.extend(helpers)
+            # Importing a `__main__` would run it, and so would some of the standard library.
+            elif top not in sys.stdlib_module_names and top != "atoll" and "._" not in f".{name}":
+                installed.add(name)
+    return installed
+
+
+def _imports(source: bytes) -> Iterator[str]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return  # The sandbox reports it, when the file is loaded there.
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
