@@ -1,0 +1,111 @@
+"""What an agent is told about the search. It draws on the `search` split alone."""
+
+from atoll.agentsys.agent.prompting import render
+from atoll.agentsys.agent.station import Station
+from atoll.agentsys.agent.workspace import Workspace
+from atoll.agentsys.journal.history import Commit
+from atoll.agentsys.journal.island import Turn
+from atoll.agentsys.models.interface import Situation, Trial
+from atoll.islands.policy import START, Move
+
+LISTED = 8
+"""Commits in any one list."""
+
+RECENT_TRIALS = 24
+
+
+class Briefer:
+    def __init__(self, station: Station, turn: Turn) -> None:
+        self._station = station
+        self._turn = turn
+        self._journal = station.run.journal
+        self._state = station.run.state
+        self._history = self._state.history
+        self._island = self._state.islands[turn.assignment.island]
+
+    @property
+    def _commit(self) -> Commit:
+        return self._history.commits[self._turn.agent.commit]
+
+    def briefing(self, notebook: str | None) -> str:
+        """Opens a conversation: a new agent's or, with a notebook, one that was compacted."""
+        workspace, commit = Workspace(self._station.run, self._turn), self._commit
+        return render(
+            "briefing",
+            notebook=notebook,
+            program=self._journal.files(workspace.program),
+            scratch=[path for path in workspace.manifest if not workspace.commits(path)],
+            edited=workspace.program != commit.event.files,
+            commit=commit,
+            line=self._history.line(commit.id, LISTED),
+            line_best=self._history.commits[commit.line_best],
+            offers=self._offers(),
+            assignment=self.assignment(forked=False),
+            limit=self._station.output_limit,
+            source_limit=self._station.source_limit,
+        )
+
+    def assignment(self, *, forked: bool) -> str:
+        """Empty where the agent simply goes on."""
+        assignment = self._turn.assignment
+        return render(
+            "assignment",
+            forked=forked,
+            commit=self._commit,
+            tried=self._tried() if assignment.digest else [],
+            instruction=assignment.instruction,
+        )
+
+    def one_shot(self) -> str:
+        return render(
+            "one_shot",
+            program=self._journal.files(self._commit.event.files),
+            commit=self._commit,
+            assignment=self.assignment(forked=False),
+            hints=self.hints(0),
+            limit=self._station.output_limit,
+        )
+
+    def hints(self, heard: int) -> str:
+        news = [
+            hint for hint in self._state.hints[heard:] if hint.island in (None, self._island.id)
+        ]
+        return render("hint", hints=news) if news else ""
+
+    def feedback(self, commit: Commit, *, migrants_arrived: bool) -> str:
+        budget = self._state.spec.budget.commits
+        elites = self._history.archive.elites(self._island.id)[:3]
+        others = [self._history.commits[e.commit] for e in elites if e.commit != commit.id]
+        return render(
+            "feedback",
+            commit=commit,
+            best=self._history.commits[commit.line_best],
+            elites=others,
+            offers=self._offers() if migrants_arrived else [],
+            commits_left=None if budget is None else budget - self._history.spent,
+            limit=self._station.output_limit,
+        )
+
+    def situation(self, seed: str) -> Situation:
+        line = self._history.line(self._commit.id, RECENT_TRIALS)
+        return Situation(
+            seed=seed,
+            best=self._trial(self._history.commits[self._commit.line_best]),
+            recent=[self._trial(commit) for commit in line],
+            offers=[self._trial(commit) for commit in self._offers()],
+        )
+
+    def _trial(self, commit: Commit) -> Trial:
+        return Trial(commit.id, commit.fitness, self._journal.files(commit.event.files))
+
+    def _offers(self) -> list[Commit]:
+        return [self._history.commits[number] for number in self._island.offers[:LISTED]]
+
+    def _tried(self) -> list[Commit]:
+        """The latest commits made from this one and, for a new start, the run's best ideas."""
+        history, assignment = self._history, self._turn.assignment
+        tried = history.commits[assignment.commit].children[-LISTED:]
+        if assignment.move == Move.NEW or assignment.commit == START:
+            leaders = sorted(history.island_best.values(), key=lambda c: -(c.fitness or 0.0))
+            tried = [*tried, *(commit.id for commit in leaders[: LISTED // 2])]
+        return [history.commits[number] for number in sorted(set(tried))]

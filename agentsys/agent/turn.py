@@ -1,0 +1,89 @@
+"""One turn of a persistent agent: what it is told before each reply, and when it is over."""
+
+from collections.abc import Sequence
+
+from atoll.agentsys.agent import compaction
+from atoll.agentsys.agent.dialogue import Dialogue
+from atoll.agentsys.agent.prompting import render
+from atoll.agentsys.engine.halt import Halt
+from atoll.agentsys.engine.wallet import LEAST_OUTPUT, Unaffordable
+from atoll.agentsys.journal.events import Answered, Replied
+from atoll.agentsys.models.interface import ProviderFault, ToolCall
+from atoll.islands.policy import Move
+
+IDLE_REPLIES = 4
+"""Replies in a row without a tool call, after which an agent is replaced."""
+
+LAST_CHANCES = 5
+"""Replies that an agent has left, once it has been told to commit."""
+
+
+class AgentTurn:
+    """Reads its place from the journal's state, so a resumed turn goes on where it stopped."""
+
+    def __init__(self, dialogue: Dialogue) -> None:
+        self._dialogue = dialogue
+        self._turn = dialogue.turn
+        self._conversation = dialogue.conversation
+        self._run = dialogue.station.run
+        self._patience = 2 * self._run.spec.search.analyses_per_commit + 15
+
+    @property
+    def over(self) -> bool:
+        turn = self._turn
+        return not self._conversation.unanswered and (
+            bool(turn.commits)
+            or turn.idle_replies >= IDLE_REPLIES
+            or turn.replies >= self._patience + LAST_CHANCES
+        )
+
+    async def next_calls(self) -> Sequence[ToolCall]:
+        """Return the calls to carry out next, asking the model if need be. Empty once over."""
+        while not self._conversation.unanswered and not self.over:
+            try:
+                await self._get_reply()
+            except Unaffordable as halt:
+                # A shorter conversation can still put a large remainder to use.
+                if not (halt.much_left and self._conversation.has_replies):
+                    raise
+                compaction.start_afresh(self._dialogue, "")
+        return list(self._conversation.unanswered.values())
+
+    async def _get_reply(self) -> None:
+        await self._prepare()
+        try:
+            await self._dialogue.get_reply()
+        except ProviderFault as overflow:
+            await self._recover(overflow)
+
+    async def _prepare(self) -> None:
+        dialogue, turn = self._dialogue, self._turn
+        if not self._conversation.messages:
+            dialogue.say(dialogue.briefer.briefing(None), "briefing")
+        # Between turns a notebook loses least, so that is where cost alone calls for one.
+        elif compaction.is_full(dialogue) or (not turn.replies and compaction.is_costly(dialogue)):
+            await compaction.compact(dialogue)
+        if not turn.announced and not turn.replies:
+            forked = turn.assignment.move == Move.FORK
+            if text := dialogue.briefer.assignment(forked=forked):
+                dialogue.say(text, "assignment")
+        latest = self._conversation.latest
+        if isinstance(latest, Replied):
+            dialogue.say(render("nudge", ending=latest.ending), "nudge")
+        elif isinstance(latest, Answered) and turn.replies >= self._patience:
+            dialogue.say(render("nudge", ending=None), "nudge")
+        self._run.hear_hints()
+        if text := dialogue.briefer.hints(self._conversation.hints):
+            dialogue.say(text, "hint")
+
+    async def _recover(self, overflow: ProviderFault) -> None:
+        dialogue = self._dialogue
+        if self._conversation.has_replies:
+            await compaction.recover(dialogue, overflow)
+            return
+        # Only the briefing is there. It shows less in a smaller window, which may be enough.
+        gateway = dialogue.station.gateway
+        gateway.overflowed(overflow, self._conversation.tokens)
+        dialogue.say(dialogue.briefer.briefing(self._turn.agent.notebook or None), "briefing")
+        if self._conversation.tokens + LEAST_OUTPUT > gateway.window:
+            raise Halt("context", f"The task does not fit in the model's context: {overflow}")

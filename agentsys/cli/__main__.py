@@ -1,0 +1,3 @@
+from atoll.agentsys.cli.app import main
+
+main()

@@ -1,0 +1,94 @@
+"""Shows a run as it goes: a live table in a terminal, plain lines in a pipe."""
+
+import time
+from contextlib import suppress
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+
+from atoll.agentsys.cli.dashboard import Dashboard, spent
+from atoll.agentsys.cli.terminal import number, one_line, styled
+from atoll.agentsys.engine.run import Run
+from atoll.agentsys.journal import events
+from atoll.agentsys.journal.events import Entry
+from atoll.tasks.spec import OFFLINE
+
+QUIET_SECONDS = 1.0
+"""Between two lines of one kind: a quick model makes commits faster than anyone reads."""
+
+NOT_AN_LLM = (
+    "offline is not an LLM: it makes small random changes to the program, for free. "
+    "For agents that reason, add --model anthropic/MODEL or --model openai/MODEL."
+)
+
+
+class Progress:
+    def __init__(self, screen: Console) -> None:
+        self.run: Run | None = None
+        self._screen = screen
+        self._dashboard = Dashboard()
+        self._live = Live(self._dashboard, console=screen, transient=True)
+        self._last_said: dict[str, float] = {}
+
+    def __enter__(self) -> Self:
+        if self._screen.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._live.stop()
+
+    def observe(self, run: Run, entry: Entry) -> None:
+        self.run = run
+        self._dashboard.observe(run, entry.event)
+        match event := entry.event:
+            case events.Started() | events.Resumed():
+                self._introduce(run)
+            case events.Opened(kind=kind):
+                warning = (
+                    " Nothing is isolated, and scores can be forged." if kind == "none" else ""
+                )
+                self._say(f"Sandbox: {kind}.{warning}", "yellow" if warning else "")
+            case events.Noted():
+                self._say(event.text, "yellow")
+            case events.Waited() if self._is_time("wait"):
+                self._say(f"Trying again in {event.seconds:.1f} s: {event.reason}", "yellow")
+            case events.Committed(island=None):
+                self._say(f"Start: {number(event.score)}")
+            case events.Committed():
+                self._report_commit(run, event)
+
+    def _introduce(self, run: Run) -> None:
+        spec = run.spec
+        models = dict.fromkeys(spec.model_of(n).name for n in range(spec.search.islands))
+        self._say(f"{run.state.task.name} -> {run.folder}", "bold")
+        self._say(
+            f"Model: {', '.join(models)}. Islands: {spec.search.islands}. "
+            f"Policy: {spec.search.policy}."
+        )
+        if OFFLINE in models:
+            self._say(NOT_AN_LLM, "yellow")
+
+    def _report_commit(self, run: Run, commit: events.Committed) -> None:
+        best = run.state.history.best
+        leads = best is not None and best.id == commit.id
+        if (leads or not self._screen.is_terminal) and self._is_time("best" if leads else "commit"):
+            result = f"{number(commit.score)}{' (best)' * leads}" if commit.ok else "failed"
+            self._say(
+                f"[{spent(run)}] commit {commit.id}, island {commit.island}: {result}  "
+                f"{one_line(commit.message, 70)}"
+            )
+
+    def _is_time(self, kind: str) -> bool:
+        now = time.monotonic()
+        if now - self._last_said.get(kind, -QUIET_SECONDS) < QUIET_SECONDS:
+            return False
+        self._last_said[kind] = now
+        return True
+
+    def _say(self, text: str, style: str = "") -> None:
+        # A reader that has gone away is no reason to stop a search.
+        with suppress(OSError):
+            self._screen.print(styled(text, style))

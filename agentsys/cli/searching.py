@@ -1,0 +1,61 @@
+"""`atoll run` and `atoll resume`."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import typer
+
+from atoll.agentsys.cli.errors import FAILED, INTERRUPTED
+from atoll.agentsys.cli.progress import Progress
+from atoll.agentsys.cli.summary import print_summary
+from atoll.agentsys.cli.terminal import console
+from atoll.agentsys.engine import launch
+from atoll.agentsys.engine.halt import DONE
+from atoll.agentsys.engine.run import Observer
+from atoll.agentsys.journal.summary import Summary, summarise
+from atoll.tasks.task import Task
+
+T = TypeVar("T")
+
+
+def run(task: Task, out: Path | None, *, as_json: bool) -> None:
+    _watch(partial(launch.start, task, out), as_json)
+
+
+def resume(folder: Path, overrides: Sequence[str], *, rescore: bool, as_json: bool) -> None:
+    _watch(partial(launch.resume, folder, overrides, rescore=rescore), as_json)
+
+
+def _watch(search: Callable[[Observer], Awaitable[Summary]], as_json: bool) -> None:
+    with Progress(console(stderr=as_json)) as progress:
+        summary = asyncio.run(until_signalled(partial(search, progress.observe)))
+    if summary is None:
+        if progress.run:
+            with suppress(OSError):  # the terminal may be gone
+                print_summary(summarise(progress.run.state, progress.run.folder), as_json=as_json)
+        raise typer.Exit(INTERRUPTED)
+    print_summary(summary, as_json=as_json)
+    if summary["stop_reason"] not in DONE:
+        raise typer.Exit(FAILED)
+
+
+async def until_signalled(work: Callable[[], Awaitable[T]]) -> T | None:
+    """Return None if Ctrl-C, SIGTERM or a closed terminal cancels the work."""
+    loop, task = asyncio.get_running_loop(), asyncio.ensure_future(work())
+
+    def cancel_once(*_: object) -> None:
+        # A second signal must not cut short the tidying up after the first.
+        loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
+            signal.signal(number, cancel_once)  # but leave `nohup` its say
+    with suppress(asyncio.CancelledError):
+        return await task
+    return None

@@ -1,0 +1,1 @@
+"""The search engine: one loop, and the budgets and scoring around it."""

@@ -1,0 +1,128 @@
+"""The end of a run: pick the winner on fresh evaluations, and find out how good it really is."""
+
+from collections.abc import Sequence
+from heapq import nlargest
+
+from atoll.agentsys.engine.noise import clearly_higher, interval
+from atoll.agentsys.engine.run import Run
+from atoll.agentsys.engine.scorer import Scorer, differ, mean, mean_metrics, scores_of
+from atoll.agentsys.engine.together import together
+from atoll.agentsys.journal.events import Concluded, Estimate, Noted
+from atoll.agentsys.journal.history import Commit
+from atoll.islands.policy import START
+from atoll.sandbox.interface import Files
+from atoll.tasks.lab import Lab
+from atoll.tasks.results import Evaluation, EvaluatorError, Finalist
+
+Draws = list[Evaluation]
+
+
+class Finale:
+    def __init__(self, run: Run, lab: Lab, scorer: Scorer) -> None:
+        self._run = run
+        self._lab = lab
+        self._scorer = scorer
+        self._history = run.state.history
+        self._objective = run.spec.objective
+        self._noisy = self._history.noisy
+        self._draws: dict[tuple[int, str], Draws] = {}
+
+    async def conclude(self) -> None:
+        winner, start = await self._pick_winner(), self._history.commits[START]
+        await self._draw([winner], ["search"])
+        if self._noisy:
+            # The draws that picked the winner flatter it.
+            self._draws.clear()
+        await self._draw([winner, start], self._run.spec.splits)
+        splits = self._run.spec.splits
+        self._run.record(
+            Concluded(
+                commit=winner.id,
+                best={split: _estimate(self._draws[winner.id, split]) for split in splits},
+                initial={split: _estimate(self._draws[start.id, split]) for split in splits},
+                noisy=self._noisy,
+                improved=self._improved(winner),
+                artifacts=self._run.journal.keep(await self._artifacts(winner)),
+            )
+        )
+
+    def _finalists(self) -> list[Commit]:
+        """The fittest first. The start is always one, so a run never hands back worse."""
+        history, search = self._history, self._run.spec.search
+        scored = [commit for commit in history.by_fingerprint.values() if commit.grade.ok]
+        chosen = nlargest(search.finalists, scored, key=lambda commit: commit.fitness or 0.0)
+        if self._lab.selects:
+            # `select` may trade score for something else, which is what the grids spread over.
+            grids = map(history.archive.elites, range(search.islands))
+            chosen += [history.commits[elite.commit] for grid in grids for elite in grid]
+        return list({commit.id: commit for commit in [*chosen, history.commits[START]]}.values())
+
+    async def _pick_winner(self) -> Commit:
+        split = "validation" if "validation" in self._run.spec.splits else "search"
+        commits = self._finalists()
+        await self._draw(commits, [split])
+        finalists = [
+            Finalist(commit.id, self._program(commit), mean(scores), mean_metrics(draws))
+            for commit in commits
+            if len(scores := scores_of(draws := self._draws[commit.id, split])) == len(draws)
+        ]
+        if not finalists:
+            self._note(f"Every finalist failed on {split}, so the best on search is the winner.")
+            return commits[0]
+        if self._lab.selects:
+            return self._history.commits[await self._lab.select(finalists)]
+        best = max(finalists, key=lambda finalist: self._objective.fitness(finalist.score))
+        return self._history.commits[best.id]
+
+    async def _draw(self, commits: Sequence[Commit], splits: Sequence[str]) -> None:
+        """Evaluate each commit on each split: once or, if scores prove noisy, several times."""
+        wanted = {(commit.id, split): commit for commit in commits for split in splits}
+        was_noisy = self._noisy
+        repeats = self._objective.repeats if was_noisy else 1
+        await together(
+            self._draw_once(commit, key[1])
+            for key, commit in wanted.items()
+            for _ in range(repeats - len(self._draws.setdefault(key, [])))
+        )
+        if self._noisy and not was_noisy:
+            await self._draw(commits, splits)
+
+    async def _draw_once(self, commit: Commit, split: str) -> None:
+        draw = await self._scorer.evaluate(self._program(commit), split)
+        self._draws[commit.id, split].append(draw)
+        if split == "search" and draw.score is not None and commit.grade.score is not None:
+            self._noisy |= differ([draw.score, commit.grade.score])
+
+    def _improved(self, winner: Commit) -> bool:
+        ours, theirs = (
+            [self._objective.fitness(score) for score in scores_of(self._draws[number, "search"])]
+            for number in (winner.id, START)
+        )
+        return bool(ours) and winner.id != START and (not theirs or clearly_higher(ours, theirs))
+
+    async def _artifacts(self, winner: Commit) -> Files:
+        program = self._program(winner)
+        artifacts = dict(self._draws[winner.id, "search"][-1].artifacts)
+        try:
+            artifacts |= await self._lab.report(program, self._scorer.ask_model(program))
+        except EvaluatorError as error:
+            self._note(f"The winner stands, but the evaluator's report failed:\n{error}")
+        return artifacts
+
+    def _program(self, commit: Commit) -> Files:
+        return self._run.journal.files(commit.event.files)
+
+    def _note(self, text: str) -> None:
+        self._run.record(Noted(text=text))
+
+
+def _estimate(draws: Draws) -> Estimate:
+    scores = scores_of(draws)
+    failures = [draw.failure.detail for draw in draws if draw.failure]
+    return Estimate(
+        score=mean(scores) if scores else None,
+        metrics=mean_metrics(draws),
+        interval=interval(scores),
+        repeats=len(scores),
+        error=failures[0] if failures else None,
+    )

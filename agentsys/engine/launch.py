@@ -1,0 +1,126 @@
+"""Starting a run, and resuming one."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from atoll.agentsys.engine.halt import Halt, StartFailed
+from atoll.agentsys.engine.preflight import Cast, check_search
+from atoll.agentsys.engine.results import export_best
+from atoll.agentsys.engine.revision import changed_files, files_in_folder, with_changes
+from atoll.agentsys.engine.run import Observer, Run, restore_task, store_task
+from atoll.agentsys.engine.sitting import Sitting
+from atoll.agentsys.journal.events import Noted, Resumed, Started, Stopped
+from atoll.agentsys.journal.folder import discard, held, make_folder
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.journal.store import Journal, JournalFull
+from atoll.agentsys.journal.summary import Summary, summarise
+from atoll.islands.policy import PolicyError
+from atoll.sandbox.interface import SandboxError
+from atoll.tasks.loader import revise
+from atoll.tasks.results import EvaluatorError
+from atoll.tasks.spec import SpecError
+from atoll.tasks.task import Task
+
+
+async def start(task: Task, out: Path | None = None, observer: Observer | None = None) -> Summary:
+    """Run a search to its stop. Cancelled, it stops resumably.
+
+    One that cannot begin raises SpecError, SandboxError or StartFailed, and leaves nothing behind.
+    """
+    cast = Cast.of(task.spec)
+    check_search(task)
+    watched = [name for name in files_in_folder(task) if name in task.private]
+    folder = make_folder(out, task.name)
+    run = None
+    try:
+        with held(folder), Journal(folder, "rwc") as journal:
+            if not journal.empty:
+                raise SpecError(f"{folder} holds another run.")
+            journal.go_live(durable=cast.paid)
+            with journal.transaction():
+                copy = store_task(task, journal)
+                first = Started(task=copy, watched=watched, secret_seed=secrets.randbits(63))
+                entry = journal.append(first, elapsed=0.0)
+            run = Run(journal, State(first), observer)
+            if observer:
+                observer(run, entry)
+            return await _sit(run, Sitting(run, task, cast), cast)
+    except (SpecError, SandboxError, StartFailed):
+        if run and not run.state.history.commits and not run.state.spending.total.usd:
+            discard(folder)
+        raise
+
+
+async def resume(
+    folder: Path,
+    overrides: Sequence[str] = (),
+    observer: Observer | None = None,
+    *,
+    rescore: bool = False,
+) -> Summary:
+    """Go on with a run. It keeps its own copy of the task, unless `rescore` adopts changes."""
+    with Journal(folder, "rw") as journal, held(folder):
+        state = State.read(journal)
+        spec = revise(state.spec, overrides, commits_made=state.history.spent)
+        cast = Cast.of(spec)
+        task = restore_task(state.task, spec, journal)
+        check_search(task)
+        changed = changed_files(task, state.start.watched)
+        journal.go_live(durable=cast.paid)
+        run = Run(journal, state, observer)
+        run.record(Resumed(spec=spec), *state.spending.lost())
+        if rescore:
+            task = with_changes(task, state.start.watched)
+        elif changed:
+            run.record(Noted(text=_change_notice(changed, task)))
+        return await _sit(run, Sitting(run, task, cast, rescoring=rescore), cast)
+
+
+def _change_notice(changed: list[str], task: Task) -> str:
+    return (
+        f"Changed in {task.source.parent} since the run began: {', '.join(changed[:10])}. "
+        "The run goes on with its own copy. To adopt the changes and evaluate every commit "
+        "again, resume with --rescore."
+    )
+
+
+async def _sit(run: Run, sitting: Sitting, cast: Cast) -> Summary:
+    try:
+        for note in dict.fromkeys(profile.note for profile in cast.distinct if profile.note):
+            run.record(Noted(text=note))
+        _stop(run, await _reason_to_stop(run, sitting))
+    except asyncio.CancelledError:
+        with suppress(JournalFull):
+            _stop(run, Halt("interrupted"))
+        raise
+    except JournalFull as error:
+        # Memory may be ahead of the disk, and only the disk counts.
+        run.state = State.read(run.journal)
+        run.state.stop = Stopped(reason="disk", detail=f"{error} Free some space, then resume.")
+    return summarise(run.state, run.folder)
+
+
+async def _reason_to_stop(run: Run, sitting: Sitting) -> Halt:
+    try:
+        return await sitting.work()
+    except Halt as halt:
+        return halt
+    except EvaluatorError as error:
+        return Halt("evaluator", str(error))
+    except PolicyError as error:
+        return Halt("bad_policy", str(error))
+    except SandboxError as error:
+        if not run.state.history.commits:
+            raise
+        return Halt("sandbox", str(error))
+
+
+def _stop(run: Run, halt: Halt) -> None:
+    try:
+        export_best(run)
+    except Halt as failed:
+        halt = failed
+    run.record(Stopped(reason=halt.reason, detail=halt.detail))

@@ -1,0 +1,137 @@
+"""The search: ask the policy, run the turn, journal it, tell the policy."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from atoll.agentsys.engine.committer import Committer
+from atoll.agentsys.engine.halt import BUDGETS, Halt
+from atoll.agentsys.engine.results import export_best
+from atoll.agentsys.engine.run import Run
+from atoll.agentsys.engine.scheduler import Scheduler
+from atoll.agentsys.journal.events import TurnEnded
+from atoll.agentsys.journal.island import Turn
+
+FRUITLESS_TURNS = 8
+"""Turns in a row without a commit that end the run; with many islands, two for each."""
+
+EVALUATOR_FAILURES = 20
+"""Commits in a row that may trip the evaluator; a quarter as many if none has been scored."""
+
+
+class Search:
+    def __init__(
+        self,
+        run: Run,
+        committer: Committer,
+        take_turn: Callable[[Turn], Awaitable[None]],
+        *,
+        paid: bool,
+    ) -> None:
+        self._run = run
+        self._state = run.state
+        self._committer = committer
+        self._take_turn = take_turn
+        self._paid = paid
+        self._scheduler = Scheduler(run.state)
+        self._working: set[asyncio.Task[None]] = set()
+        self._out_of_budget: Halt | None = None
+        self._fruitless = 0
+        self._first_commit = len(run.state.history.commits)
+        self._exported = run.state.history.best
+
+    async def until_done(self) -> Halt:
+        """Return the reason for stopping, or raise it where it is a fault."""
+        minutes = self._run.spec.budget.minutes
+        time_left = None if minutes is None else minutes * 60 - self._run.elapsed
+        if time_left is not None and time_left <= 0:
+            return Halt("minutes")
+        deadline = asyncio.timeout(time_left)
+        try:
+            async with deadline:
+                await self._work()
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            return Halt("minutes")
+        finally:
+            for task in self._working:
+                task.cancel()
+            await asyncio.gather(*self._working, return_exceptions=True)
+        if self._run.winding_down:
+            return Halt(self._run.winding_down)
+        return self._out_of_budget or Halt("policy" if self._committer.has_room else "commits")
+
+    async def _work(self) -> None:
+        self._check_goals()
+        for island in self._state.islands:
+            if island.turn and (island.turn.commits or self._committer.claim(island.id)):
+                self._begin(island.turn)
+        self._assign()
+        while self._working:
+            done, _ = await asyncio.wait(self._working, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+            self._working -= done
+            self._assign()
+
+    def _assign(self) -> None:
+        idle = [island.id for island in self._state.islands if island.turn is None]
+        while idle and self._committer.has_room and not self._run.winding_down:
+            decision = self._scheduler.decide(idle)
+            if decision is None:
+                return
+            self._run.record(decision)
+            island = self._state.islands[decision.assignment.island]
+            assert island.turn
+            idle.remove(island.id)
+            self._committer.claim(island.id)
+            self._begin(island.turn)
+
+    def _begin(self, turn: Turn) -> None:
+        self._working.add(asyncio.create_task(self._see_through(turn)))
+
+    async def _see_through(self, turn: Turn) -> None:
+        island = turn.assignment.island
+        try:
+            await self._take_turn(turn)
+        except Halt as halt:
+            if halt.reason not in BUDGETS:
+                raise
+            # The turn stays open for a resume, while islands with cheaper requests go on.
+            self._out_of_budget = halt
+            return
+        finally:
+            self._committer.release(island)
+        cost = turn.spent.usd if self._paid else turn.spent.tokens
+        self._run.record(TurnEnded(island=island, cost=cost))
+        if self._state.history.best is not self._exported:
+            self._exported = self._state.history.best
+            export_best(self._run)
+        self._fruitless = 0 if turn.commits else self._fruitless + 1
+        self._check_goals()
+        self._check_health()
+
+    def _check_goals(self) -> None:
+        history, spec = self._state.history, self._run.spec
+        best, target, patience = history.best, spec.budget.target, spec.budget.patience
+        fitness = best.fitness if best else None
+        if target is not None and fitness is not None and fitness >= spec.objective.fitness(target):
+            self._run.winding_down = "target"
+        elif patience is not None and history.spent - (best.id if best else 0) >= patience:
+            self._run.winding_down = "patience"
+
+    def _check_health(self) -> None:
+        if self._fruitless >= max(FRUITLESS_TURNS, 2 * len(self._state.islands)):
+            raise Halt(
+                "fruitless",
+                f"{self._fruitless} turns in a row ended without a commit. "
+                "`atoll log` shows what the model said; it may be unable to call tools.",
+            )
+        history = self._state.history
+        limit = EVALUATOR_FAILURES if history.island_best else EVALUATOR_FAILURES // 4
+        latest = history.commits[max(self._first_commit, len(history.commits) - limit) :]
+        if len(latest) == limit and all(commit.grade.blame == "evaluator" for commit in latest):
+            raise Halt(
+                "evaluator",
+                f"The evaluator failed on {limit} commits in a row:\n{latest[-1].grade.detail}",
+            )

@@ -1,0 +1,111 @@
+"""One process's work on a run: from wherever the journal leaves off, to a stop."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+from atoll.agentsys.agent.crew import Crew, TurnRunner, turn_runner
+from atoll.agentsys.agent.prompting import render
+from atoll.agentsys.agent.station import Station
+from atoll.agentsys.agent.tools import tools_for
+from atoll.agentsys.engine.committer import Committer
+from atoll.agentsys.engine.finale import Finale
+from atoll.agentsys.engine.gateway import Gateway
+from atoll.agentsys.engine.halt import BUDGETS, Halt, StartFailed
+from atoll.agentsys.engine.judge import Judge
+from atoll.agentsys.engine.loop import Search
+from atoll.agentsys.engine.preflight import Cast, check_features, check_fit
+from atoll.agentsys.engine.revision import rescore
+from atoll.agentsys.engine.run import Run, store_task
+from atoll.agentsys.engine.scorer import Scorer
+from atoll.agentsys.engine.wallet import Wallet
+from atoll.agentsys.journal.events import Committed, Noted, Opened, Prepared
+from atoll.islands.policy import START
+from atoll.tasks.lab import Lab, open_lab
+from atoll.tasks.task import Task
+
+
+class Sitting:
+    def __init__(self, run: Run, task: Task, cast: Cast, *, rescoring: bool = False) -> None:
+        self._run = run
+        self._task = task
+        self._cast = cast
+        self._rescoring = rescoring
+        wallet = Wallet(run)
+        self._gateways = {id(profile): Gateway(run, wallet, profile) for profile in cast.distinct}
+
+    async def work(self) -> Halt:
+        """Return the reason for stopping, or raise it where it is a fault."""
+        run = self._run
+        async with AsyncExitStack() as stack:
+            for gateway in self._gateways.values():
+                stack.push_async_callback(gateway.close)
+            # The SDKs take a second to import, which the sandbox can use to start.
+            sdks = asyncio.create_task(asyncio.to_thread(self._load_sdks))
+            stack.callback(sdks.cancel)
+            lab = await stack.enter_async_context(
+                open_lab(
+                    self._task,
+                    seed=run.state.start.secret_seed,
+                    hidden=[run.folder],
+                    prepared=run.state.system is not None,
+                )
+            )
+            scorer = Scorer(run, lab, Judge(run, self._gateways[id(self._cast.judge)]))
+            await self._get_ready(lab, scorer)
+            halt = await self._search(lab, scorer, await sdks)
+            await self._conclude(lab, scorer)
+            return halt
+
+    def _load_sdks(self) -> TurnRunner:
+        run_turn = turn_runner(self._run.spec.search)
+        for gateway in self._gateways.values():
+            gateway.connect()
+        return run_turn
+
+    async def _get_ready(self, lab: Lab, scorer: Scorer) -> None:
+        run, task = self._run, lab.task
+        run.start_clock()
+        run.record(Opened(kind=lab.sandbox))
+        if run.state.system is None:
+            system = render("system", task=task, spec=task.spec)
+            run.record(Prepared(task=store_task(task, run.journal), system=system))
+        check_fit(run.state.system or "", run.spec, self._cast)
+        if self._rescoring:
+            await rescore(run, task, scorer)
+        if not run.state.history.commits:
+            await self._score_start(task, scorer)
+
+    async def _score_start(self, task: Task, scorer: Scorer) -> None:
+        grade = await scorer.grade_afresh(task.program, twice=True)
+        if not grade.ok and any(content.strip() for content in task.program.values()):
+            culprit = "The evaluator" if grade.blame == "evaluator" else "The starting program"
+            raise StartFailed(f"{culprit} fails before the search has begun:\n{grade.detail}")
+        check_features(task, grade)
+        files = self._run.state.task.program
+        start = Committed(id=START, parent=None, message="start", files=files, **dict(grade))
+        self._run.record(start)
+
+    async def _search(self, lab: Lab, scorer: Scorer, run_turn: TurnRunner) -> Halt:
+        run = self._run
+        committer, tools = Committer(run, scorer), tools_for(run.spec.search)
+        stations = [
+            Station(run, lab, committer, self._gateways[id(profile)], run.state.system or "", tools)
+            for profile in self._cast.islands
+        ]
+        crew = Crew(stations, run_turn)
+        try:
+            return await Search(run, committer, crew.take_turn, paid=self._cast.paid).until_done()
+        finally:
+            run.winding_down = None
+
+    async def _conclude(self, lab: Lab, scorer: Scorer) -> None:
+        if self._run.state.conclusion or self._run.state.history.best is None:
+            return
+        try:
+            await Finale(self._run, lab, scorer).conclude()
+        except Halt as halt:
+            if halt.reason not in BUDGETS:
+                raise
+            self._run.record(
+                Noted(text=f"budget.{halt.reason} leaves the judge no room to check the winner.")
+            )

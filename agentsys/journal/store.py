@@ -1,0 +1,176 @@
+"""The journal on disk: one SQLite file of events, and of file contents by hash."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ConfigDict, TypeAdapter
+
+from atoll.agentsys.journal.events import Entry, Event, Manifest
+from atoll.sandbox.interface import Files
+from atoll.tasks.spec import SpecError
+
+FILE_NAME = "journal.sqlite"
+FORMAT = 1
+
+_SCHEMA = (
+    """CREATE TABLE events (seq INTEGER PRIMARY KEY, time REAL NOT NULL, elapsed REAL NOT NULL,
+       island INTEGER, type TEXT NOT NULL, previous INTEGER, data TEXT NOT NULL)""",
+    "CREATE INDEX hints ON events (seq) WHERE type = 'hint'",
+    "CREATE TABLE contents (hash TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    f"PRAGMA user_version = {FORMAT}",
+)
+_EVENTS = TypeAdapter[Event](Event, config=ConfigDict(defer_build=True))
+
+
+class JournalFull(Exception):
+    """The journal cannot be written. All that was written before is intact."""
+
+
+def content_hash(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def short_name(digest: str) -> str:
+    """Enough of a hash that it cannot be guessed, and little enough for a model to type."""
+    return digest[:12]
+
+
+def manifest_of(files: Files) -> Manifest:
+    return {path: content_hash(content) for path, content in sorted(files.items())}
+
+
+def fingerprint(manifest: Manifest) -> str:
+    """Name a set of files by their paths and contents."""
+    return content_hash(json.dumps(sorted(manifest.items())).encode())
+
+
+class Journal:
+    def __init__(self, folder: Path, mode: Literal["ro", "rw", "rwc"] = "ro") -> None:
+        self.path = folder / FILE_NAME
+        if mode != "rwc" and not self.path.is_file():
+            raise SpecError(f"{folder} is not a run: it has no {FILE_NAME}.")
+        with self._reading():
+            self._db = sqlite3.connect(
+                f"{self.path.absolute().as_uri()}?mode={mode}", uri=True, isolation_level=None
+            )
+            self._format: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+        self.content = lru_cache(maxsize=256)(self._content)
+        if self._format > FORMAT:
+            self._db.close()
+            raise SpecError(f"{folder} was written by a newer Atoll. Upgrade to open it.")
+        if self.empty and mode != "rwc":
+            self._db.close()
+            raise SpecError(f"{folder} was stopped before its run began. Start it again.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # At rest a run is one file, which opens from a read-only folder too. This is
+        # refused while anyone else has it open, and then the last of them tidies up.
+        with suppress(sqlite3.OperationalError):
+            self._db.execute("PRAGMA busy_timeout = 0")
+            self._db.execute("PRAGMA journal_mode = DELETE")
+        self._db.close()
+
+    @property
+    def empty(self) -> bool:
+        return self._format == 0
+
+    def go_live(self, *, durable: bool) -> None:
+        """Get ready for many writes, which all survive a kill and, if `durable`, a power cut."""
+        with self._writing():
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Keep all that is written inside, or none. Never `await` here: islands share it."""
+        if self._db.in_transaction:
+            yield
+            return
+        with self._writing(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            if self.empty:
+                for statement in _SCHEMA:
+                    self._db.execute(statement)
+                self._format = FORMAT
+            yield
+
+    def append(self, event: Event, elapsed: float) -> Entry:
+        now = time.time()
+        # The standard encoder escapes a lone surrogate, where pydantic's would refuse it.
+        data = json.dumps(event.model_dump())
+        with self.transaction():
+            [(seq,)] = self._db.execute(
+                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING seq",
+                (now, elapsed, event.island, event.type, getattr(event, "previous", None), data),
+            )
+        return Entry(seq, now, elapsed, event)
+
+    def keep(self, files: Files) -> Manifest:
+        manifest = manifest_of(files)
+        with self.transaction():
+            self._db.executemany(
+                "INSERT OR IGNORE INTO contents VALUES (?, ?)",
+                ((manifest[path], content) for path, content in files.items()),
+            )
+        return manifest
+
+    def files(self, manifest: Manifest) -> Files:
+        return {path: self.content(digest) for path, digest in manifest.items()}
+
+    def entries(self, after: int = 0) -> Iterator[Entry]:
+        return self._select("WHERE seq > ?", after)
+
+    def elapsed(self) -> float:
+        with self._reading():
+            [(seconds,)] = self._db.execute("SELECT elapsed FROM events ORDER BY seq DESC LIMIT 1")
+        return float(seconds)
+
+    def hints(self, after: int) -> list[Entry]:
+        """The one kind of event that another process writes."""
+        return list(self._select("WHERE type = 'hint' AND seq > ?", after))
+
+    def conversation(self, last: int) -> Iterator[Entry]:
+        """The message `last` and all that led up to it, oldest first."""
+        return self._select(
+            """WHERE seq IN (WITH RECURSIVE chain (link) AS (
+                   SELECT ? UNION SELECT previous FROM events, chain WHERE seq = link
+               ) SELECT link FROM chain)""",
+            last,
+        )
+
+    def _select(self, condition: str, value: int) -> Iterator[Entry]:
+        query = f"SELECT seq, time, elapsed, data FROM events {condition} ORDER BY seq"
+        with self._reading():
+            for seq, when, elapsed, data in self._db.execute(query, (value,)):
+                yield Entry(seq, when, elapsed, _EVENTS.validate_python(json.loads(data)))
+
+    def _content(self, digest: str) -> bytes:
+        with self._reading():
+            [(content,)] = self._db.execute(
+                "SELECT content FROM contents WHERE hash = ?", (digest,)
+            )
+        return bytes(content)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, ValueError) as error:
+            raise SpecError(f"{self.path} is damaged or cannot be read: {error}") from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise JournalFull(f"{self.path} cannot be written: {error}.") from None

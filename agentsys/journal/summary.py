@@ -1,0 +1,84 @@
+"""A run at a glance: what `run`, `resume` and `show` print with `--json`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from atoll.agentsys.journal.events import Estimate
+from atoll.agentsys.journal.folder import is_live
+from atoll.agentsys.journal.history import Commit
+from atoll.agentsys.journal.spending import Tally
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.journal.store import Journal
+from atoll.islands.policy import START
+
+Summary: TypeAlias = dict[str, Any]
+
+
+def read_summary(folder: Path) -> Summary:
+    with Journal(folder) as journal:
+        live = is_live(folder)
+        state = State.read(journal)
+    if not live:
+        for bill in state.spending.lost():
+            state.spending.settle(bill)
+    return summarise(state, folder, live=live)
+
+
+def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
+    history, conclusion, stop = state.history, state.conclusion, state.stop
+    start = history.commits[START] if history.commits else None
+    winner = history.commits[conclusion.commit] if conclusion else history.best
+    return {
+        "run": str(folder),
+        "task": state.task.name,
+        "objective": state.spec.objective.model_dump(include={"metric", "goal"}),
+        "stop_reason": stop.reason if stop else None if live else "killed",
+        "stop_detail": stop.detail if stop else "",
+        "sandbox": state.sandbox,
+        "seconds": round(state.elapsed, 3),
+        "commits": history.spent,
+        "failed_commits": history.failures,
+        "evaluations": state.evaluations,
+        "analyses": state.analyses,
+        **_spend(state.spending.total),
+        "models": {name: _spend(tally) for name, tally in state.spending.by_model.items()},
+        "concluded": conclusion is not None,
+        "noisy": conclusion.noisy if conclusion else history.noisy,
+        "improved": conclusion.improved if conclusion else None,
+        "initial": _scores(start, conclusion.initial if conclusion else {}),
+        "best": _scores(winner, conclusion.best if conclusion else {}),
+        "artifacts": list(conclusion.artifacts) if conclusion else [],
+        "islands": [
+            {
+                "id": island.id,
+                "model": state.spec.model_of(island.id).name,
+                "commits": island.commits,
+                "cells": len(history.archive.cells(island.id)),
+                "best": best.grade.score if (best := history.island_best.get(island.id)) else None,
+            }
+            for island in state.islands
+        ],
+    }
+
+
+def _spend(tally: Tally) -> Summary:
+    return {
+        "requests": tally.requests,
+        "usd": tally.usd,
+        "assumed_usd": tally.assumed_usd,
+        "tokens": {
+            "input": tally.input,
+            "cached_input": tally.cached_input,
+            "output": tally.output,
+        },
+    }
+
+
+def _scores(commit: Commit | None, fresh: Mapping[str, Estimate]) -> Summary | None:
+    if commit is None:
+        return None
+    grade = commit.grade
+    recorded = Estimate(score=grade.score, metrics=grade.metrics, error=grade.error)
+    splits = {name: one.model_dump() for name, one in {"search": recorded, **fresh}.items()}
+    return {"id": commit.id, "message": commit.event.message, **splits["search"], "splits": splits}
