@@ -124,7 +124,8 @@ class Lab:
         public = self.task.public
         try:
             opening = replies.Opening.model_validate(outcome.value)
-            self.task = replies.prepared(self.task, opening.changes)
+            if opening.changes:
+                self.task = replies.prepared(self.task, opening.changes)
         except ValueError as error:
             why = replies.problems(error) if isinstance(error, ValidationError) else error
             raise SpecError(f"{self._evaluator}: prepare returned something wrong: {why}") from None

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import re
+from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import Annotated, Any, TypeAlias
 
@@ -27,9 +28,14 @@ def _checked_files(files: dict[str, bytes]) -> dict[str, bytes]:
             len(part.encode()) <= _PART_BYTES and _PART.fullmatch(part) for part in parts
         ):
             raise ValueError(f"{path[:200]!r} is not a plain relative path, such as 'plots/a.svg'")
-        if any(str(folder) in files for folder in PurePosixPath(path).parents):
-            raise ValueError(f"{path!r} lies inside another of the files")
+    _refuse_nesting(files)
     return files
+
+
+def _refuse_nesting(paths: Collection[str]) -> None:
+    for path in paths:
+        if any(str(folder) in paths for folder in PurePosixPath(path).parents):
+            raise ValueError(f"{path!r} lies inside another of the files")
 
 
 SafeFiles: TypeAlias = Annotated[dict[str, bytes], AfterValidator(_checked_files)]
@@ -94,8 +100,10 @@ def prepared(task: Task, returned: dict[str, Any]) -> Task:
         settings["splits"] = changes.splits
     program, main_file = _starting_program(task, changes.program)
     public = {**task.public, **changes.public}
-    if both := sorted(public.keys() & program.keys() - task.public.keys()):
+    if both := sorted(public.keys() & program.keys()):
         raise ValueError(f"{both[0]!r} is both a public file and part of the program")
+    for others in (program, task.private):
+        _refuse_nesting({*public, *others})
     return dataclasses.replace(
         task,
         spec=Spec.model_validate(settings),

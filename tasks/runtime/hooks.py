@@ -41,6 +41,10 @@ class Evaluator:
         hooks = [name for name in HOOKS if callable(getattr(self._module, name, None))]
         if "evaluate" not in hooks:
             raise WrongResult("It must define a function evaluate(candidate, split).")
+        if not any(_accepts(self._module.evaluate, count) for count in (2, 3)):
+            raise WrongResult(
+                "evaluate must take (candidate, split) or (candidate, split, context)."
+            )
         changes = self._call("prepare") if "prepare" in hooks and not prepared else None
         return {"hooks": hooks, "changes": self._sendable("prepare", changes)}
 

@@ -1,8 +1,11 @@
 """Small tasks for tests, written to a folder and opened as a user's would be."""
 
 import json
+import re
 from contextlib import asynccontextmanager
 from textwrap import dedent
+
+import pytest_asyncio
 
 from atoll.tasks.lab import open_lab
 from atoll.tasks.loader import load_task
@@ -10,6 +13,15 @@ from tests.support.sandboxes import sandbox_overrides
 
 PROGRAM = "def f(x):\n    return x\n"
 EVALUATOR = "def evaluate(candidate, split):\n    return {'score': candidate.call('f', 1)}\n"
+# The start of a program that gets hold of its own end of the link to the evaluator.
+WIRE = """
+import sys
+
+frame = sys._getframe()
+while "channel" not in frame.f_locals:
+    frame = frame.f_back
+wire = frame.f_locals["channel"]
+"""
 
 
 def write_task(folder, evaluator=EVALUATOR, program=PROGRAM, files=None, **spec):
@@ -46,3 +58,28 @@ def as_program(source):
 
 def shown_to_agent(evaluation):
     return f"{evaluation.failure.message if evaluation.failure else ''}\n{evaluation.feedback}"
+
+
+def scenario_lab(scenarios, **spec):
+    """A module's shared lab. Each function in `scenarios` evaluates the split of its name."""
+    splits = ["search", *re.findall(r"^def ([a-z]\w*)", scenarios, re.MULTILINE)]
+    evaluator = f"{scenarios}\ndef evaluate(candidate, split):\n return globals()[split](candidate)"
+
+    @pytest_asyncio.fixture(scope="module", loop_scope="module")
+    async def lab(kind, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("task")
+        async with new_lab(folder, kind, evaluator, splits=splits, **spec) as lab:
+            yield lab
+
+    return lab
+
+
+def bundled_lab(name):
+    """A module's shared lab for a bundled task."""
+
+    @pytest_asyncio.fixture(scope="module", loop_scope="module")
+    async def lab(kind):
+        async with lab_for(name, kind) as lab:
+            yield lab
+
+    return lab

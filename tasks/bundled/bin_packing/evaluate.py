@@ -18,7 +18,7 @@ MOST_DIVERGENCE = 0.2
 
 
 def prepare(context: Context) -> dict[str, Any]:
-    workload = Workload.of(context.params)
+    workload = Workload(**context.params)
     if workload.instances is None:
         return {"description": f"{context.description}\n{workload.describe()}"}
     summary = _summarise(read_or_library(workload.instances))
@@ -26,7 +26,7 @@ def prepare(context: Context) -> dict[str, Any]:
 
 
 def evaluate(candidate: Candidate, split: str, context: Context) -> dict[str, Any]:
-    workload = Workload.of(context.params)
+    workload = Workload(**context.params)
     if workload.instances is None:
         instances = workload.draw(SEEDS.get(split, [context.seed, *split.encode()]))
         example = workload.draw(0)[0]

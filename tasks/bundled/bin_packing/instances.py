@@ -1,11 +1,10 @@
 """The sequences to pack: drawn as `params` say, or read from an OR-Library file."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -34,13 +33,6 @@ class Workload:
     scale: float
     shape: float
     instances: str | None
-
-    @classmethod
-    def of(cls, params: Mapping[str, Any]) -> "Workload":
-        names = [field.name for field in fields(cls)]
-        for name in sorted(params.keys() - names):
-            raise Rejected(f"params.{name} is unknown. This task has: {', '.join(names)}.")
-        return cls(**params)
 
     def __post_init__(self) -> None:
         for name in ("capacity", "items", "sequences", "min_size", "max_size"):
