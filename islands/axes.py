@@ -3,14 +3,10 @@
 from fractions import Fraction
 from math import floor, inf
 
+from atoll.islands.scale import share
+
 FINEST = -1074
 """Every float is a multiple of two to this power."""
-
-
-def share(value: float, low: float, high: float) -> float:
-    """How far `value` lies from `low` to `high`, clamped to 0..1; 0 where they are equal."""
-    span = high / 2 - low / 2  # halved, so that the widest range does not overflow
-    return min(max((value / 2 - low / 2) / span, 0.0), 1.0) if span else 0.0
 
 
 class FixedAxis:
