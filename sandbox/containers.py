@@ -151,6 +151,8 @@ class _ContainerLink:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._writer.shutdown()
+        if (response := getattr(self._attachment, "_response", None)) is not None:
+            response.close()
         self._attachment.close()
         self._socket.close()
         self._engine.close()  # It reconnects if it is needed again.

@@ -100,10 +100,10 @@ class Process:
         self, brief: Plain, area: Area, exited: asyncio.Future[int], tree: Tree
     ) -> None:
         self._loop.add_reader(self._output.descriptor, self._read_output)
-        self._loop.add_reader(self.control, self._read_control)
+        self._loop.add_reader(self.control.fileno(), self._read_control)
         briefing = self._loop.create_task(self.send(brief))
-        if self._is_stopped:
-            self.stop()
+        if self._is_stopped or self._clock.seconds() > self.limits.seconds:
+            self.stop("seconds")  # An earlier reason stands.
         rounds, pause = 0, _ROUND_SECONDS
         while not exited.done():
             await asyncio.wait([exited], timeout=pause)
@@ -119,11 +119,14 @@ class Process:
         while tree.is_alive():
             await asyncio.sleep(0.001)
             tree.kill()
-        self._loop.remove_writer(self.control)
+        self._loop.remove_writer(self.control.fileno())
 
     def _measure(self, area: Area, tree: Tree, rounds: int) -> str | None:
         """The limit that the job is over, if any."""
-        threads, count = usage.live_threads(tree.members())
+        members = tree.members()
+        if len(members) > self.limits.processes:
+            return "processes"  # At once, since a fork bomb grows while it is measured.
+        threads, count = usage.live_threads(members)
         if count > self.limits.processes:
             return "processes"
         if usage.exceeds_memory(threads, self.limits.memory_mb << 20):
@@ -158,7 +161,7 @@ class Process:
         if not is_sound:
             self.stop("output_mb")
         if not (chunk and is_sound):
-            self._loop.remove_reader(self.control)
+            self._loop.remove_reader(self.control.fileno())
         return bool(chunk) and is_sound
 
     def _take_messages(self) -> bool:
@@ -188,7 +191,7 @@ class Process:
         while self._read_control():
             pass
         self._loop.remove_reader(self._output.descriptor)
-        self._loop.remove_reader(self.control)
+        self._loop.remove_reader(self.control.fileno())
         os.close(self._output.descriptor)
         self.control.close()
 

@@ -9,6 +9,7 @@ import resource
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 from atoll.sandbox import frames
@@ -23,6 +24,10 @@ def supervise(settings: Settings) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel then reaps jobs' orphans.
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 1 << 16), most_files))
+    with suppress(PermissionError):
+        # The kernel does not limit root's processes, so the watchdog must outrun them.
+        os.sched_setscheduler(0, os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0))
+        os.setpriority(os.PRIO_PROCESS, 0, -20)
     loop = asyncio.new_event_loop()
     loop.set_exception_handler(_give_up)
     serving = loop.create_task(_serve(settings))

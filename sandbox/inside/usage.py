@@ -61,9 +61,11 @@ def _resident(thread: int) -> int:
 def _proportional(thread: int) -> int:
     try:
         with open(f"/proc/{thread}/smaps_rollup", "rb") as summary:
-            return number_after(b"\nPss:", summary.read()) << 10
+            text = summary.read()
     except OSError:
         return _resident(thread)
+    # Pages of libraries and other files are only cache.
+    return (number_after(b"Pss_Anon:", text) + number_after(b"Pss_Shmem:", text)) << 10
 
 
 def _size(status: os.stat_result) -> int:

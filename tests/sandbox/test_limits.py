@@ -134,12 +134,13 @@ def hear(child):
 
 
 async def test_a_restart_buys_a_candidate_no_time(sandbox):
-    evaluator = RECEIVE + "result = [hear(cell.spawn()) for _ in range(4)]"
-    candidate = "time.sleep(0.3); cell.channel.send('in time')"
-    heard = returned(
-        await sandbox.run(evaluation(evaluator, candidate, candidate_limits={"seconds": 0.7}))
-    )
-    assert heard[-1][1] == "seconds"
+    async def late_start(seconds):
+        evaluator = RECEIVE + "time.sleep(0.3); result = hear(cell.spawn())"
+        both = evaluation(evaluator, "cell.channel.send(1)", candidate_limits={"seconds": seconds})
+        return returned(await sandbox.run(both))
+
+    assert (await late_start(0.2))[1] == "seconds"
+    assert await late_start(60) == 1
 
 
 @pytest.mark.parametrize(
