@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
@@ -10,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atoll.agentsys.offline.roles import roles
-from atoll.agentsys.offline.tokens import Number, Source, scan, splice
+from atoll.agentsys.offline.tokens import Number, scan, splice
 
 Vector: TypeAlias = NDArray[np.float64]
 
 MAX_FILE_BYTES = 128 * 1024
+FEW = 12
 _PROSE = {"", ".md", ".rst", ".txt", ".lock", ".toml", ".cfg"}
 
 
@@ -44,16 +46,30 @@ class Genome:
 
     @cached_property
     def weights(self) -> Vector:
-        return np.array([w for source in self._all() for w in roles(source).weights], dtype=float)
+        return np.array(
+            [w for source in self.sources.values() for w in roles(source).weights], dtype=float
+        )
+
+    @cached_property
+    def free(self) -> list[int]:
+        """The numbers that may take any value."""
+        return [int(site) for site in np.flatnonzero(self.weights == 1)]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether its numbers are so few that each is worth a thorough search."""
+        return 0 < len(self.free) <= FEW
 
     @cached_property
     def whole(self) -> NDArray[np.bool_]:
-        return np.array([w for source in self._all() for w in roles(source).whole], dtype=bool)
+        return np.array(
+            [w for source in self.sources.values() for w in roles(source).whole], dtype=bool
+        )
 
     @cached_property
     def groups(self) -> list[range]:
         groups, first = [], 0
-        for source in self._all():
+        for source in self.sources.values():
             groups += [range(first + g.start, first + g.stop) for g in roles(source).groups]
             first += len(source.numbers)
         return [group for group in groups if self.weights[group].all()]
@@ -71,12 +87,8 @@ class Genome:
         if not changes:
             return None
         program = dict(self.program)
-        for path in {self.numbers[site][0] for site in changes}:
-            own = [
-                (self.numbers[i][1], new)
-                for i, new in changes.items()
-                if self.numbers[i][0] == path
-            ]
+        for path, sites in groupby(changes, key=lambda site: self.numbers[site][0]):
+            own = [(self.numbers[site][1], changes[site]) for site in sites]
             program[path] = splice(program[path], (((n.start, n.end), n.spelt(v)) for n, v in own))
         return Mutant(program, f"{how}: {self._describe(changes)}")
 
@@ -88,9 +100,6 @@ class Genome:
             said.append(f"{number.value:.12g} -> {new:.12g} ({path}:{line})")
         more = f" and {len(changes) - 2} more" if len(changes) > 2 else ""
         return ", ".join(said) + more
-
-    def _all(self) -> list[Source]:
-        return list(self.sources.values())
 
 
 def genome(program: Mapping[str, bytes]) -> Genome:
@@ -114,5 +123,5 @@ def _rounded(value: float, step: float) -> float:
     """Keep four digits of the step, or of the value where that is the smaller."""
     if value == 0:
         return 0.0
-    digits = 4 + max(0, np.ceil(np.log10(abs(value)) - np.log10(abs(step))))
+    digits = 4 + max(0, np.ceil(np.log10(abs(value / step))))
     return float(f"{value:.{int(min(digits, 15))}g}")

@@ -54,17 +54,33 @@ class Rewriter:
         return self._edit((end - len(old), end), new, "Swap a function")
 
     def add_term(self) -> Mutant | None:
-        site = self._pick([site for site in self._sites if self._may_grow(site)])
+        site = self._pick([site for site in self._sites if self._may_grow(site)], results=25)
         if site is None:
             return None
-        term, size = self._term(site), f"{10 ** self._rng.uniform(-1.5, 1.5):.2g}"
-        addend = self._rng.choice("+-") + f" {float(size)}"
-        addend += f" * {term.within(Binding.PRODUCT)}" if term else ""
-        if term and self._rng.random() < 0.1:
-            new = Piece(f"{site.piece.within(Binding.PRODUCT)} * (1 {addend})", Binding.PRODUCT)
-        else:
-            new = Piece(f"{site.piece.within(Binding.SUM)} {addend}", Binding.SUM)
-        return self._replace(site, new, "Add a term")
+        return self._replace(site, self._plus_term(site.piece, site), "Add a term")
+
+    def add_step(self) -> Mutant | None:
+        """Add a jump or a kink, which can change a ranking where a smooth term leaves it alone."""
+        rng = self._rng
+        site = self._pick([site for site in self._sites if self._may_grow(site)], results=25)
+        atom = self._atom(site, compound=2) if site else None
+        if site is None or atom is None:
+            return None
+        level, inner = _short_number(10 ** rng.uniform(-0.7, 2)), atom.within(Binding.SUM)
+        jump = f"{_short_number(level * 10 ** rng.uniform(-0.3, 0.7))} * ({inner} > {level})"
+        kink = f"{_short_number(10 ** rng.uniform(-0.5, 0.5))} * abs({inner} - {level})"
+        term = f"{rng.choice('+-')} {rng.choice([jump, jump, jump, kink])}"
+        new = Piece(f"{site.piece.within(Binding.SUM)} {term}", Binding.SUM)
+        return self._replace(site, new, "Add a step")
+
+    def exchange_term(self) -> Mutant | None:
+        """Put a new term in place of one in a sum, which undoes a poor early choice."""
+        sums = [s for s in self._sites if s.piece.binding == Binding.SUM and self._may_grow(s)]
+        site = self._pick(sums, results=2)
+        if site is None or self._tree is None:
+            return None
+        kept = piece(self._tree, self._rng.choice(_operands(site.node)))
+        return self._replace(site, self._plus_term(kept, site), "Exchange a term")
 
     def wrap(self) -> Mutant | None:
         site = self._pick([site for site in self._sites if self._may_grow(site)])
@@ -87,6 +103,12 @@ class Rewriter:
             return None
         kept = self._rng.choice(_operands(site.node))
         return self._replace(site, piece(self._tree, kept), "Simplify")
+
+    def drop_term(self) -> Mutant | None:
+        site = self._pick([site for site in self._sites if site.piece.binding == Binding.SUM], 25)
+        if site is None or self._tree is None:
+            return None
+        return self._replace(site, piece(self._tree, _operands(site.node)[0]), "Drop a term")
 
     def cross(self, migrant: Genome) -> Mutant | None:
         """Take a subexpression that the migrant has in the same function, and the base lacks."""
@@ -127,31 +149,36 @@ class Rewriter:
         # Growth slows well before it stops, which leaves room for a term that pays.
         return site.formula_size < MAX_FORMULA_NODES * self._rng.uniform(0.5, 1)
 
-    def _pick(self, among: list[Site]) -> Site | None:
-        weights = [6 if site.is_result else 1 for site in among]
+    def _plus_term(self, old: Piece, site: Site) -> Piece:
+        term = self._term(site)
+        size = _short_number(10 ** self._rng.uniform(-1.5, 1.5))
+        factor = f" * {term.within(Binding.PRODUCT)}" if term else ""
+        return Piece(
+            f"{old.within(Binding.SUM)} {self._rng.choice('+-')} {size}{factor}", Binding.SUM
+        )
+
+    def _pick(self, among: list[Site], results: float = 3) -> Site | None:
+        """Choose a site, favouring by `results` those that are a whole formula."""
+        weights = [results if site.is_result else 1 for site in among]
         return self._rng.choices(among, weights)[0] if among else None
 
-    def _atom(self, site: Site) -> Piece | None:
-        """Choose a name in scope, or a short expression from the same function."""
+    def _atom(self, site: Site, compound: float = 0.3) -> Piece | None:
+        """Choose a name in scope, or at odds of `compound` a short expression nearby."""
         atoms = {name: Piece(name) for name in sorted(site.known)}
         for other in self._sites:
             is_short = len(other.piece.code) <= MAX_TERM_CHARACTERS
             if is_short and other.piece.names and _is_usable(other, site):
                 atoms[other.piece.code] = other.piece
-        weights = [1 / (3 + len(code)) ** 2 for code in atoms]
+        share = compound * max(1, len(site.known)) / max(2, len(atoms) - len(site.known))
+        weights = [1 if code in site.known else share for code in atoms]
         return self._rng.choices(list(atoms.values()), weights)[0] if atoms else None
 
     def _term(self, site: Site) -> Piece | None:
         """Build a term from what is in scope. None stands for a constant."""
         atom, draw = self._atom(site), self._rng.random()
-        if atom is None or draw < 0.1:
+        if atom is None or draw < 0.12:
             return None
-        if draw < 0.3:
-            return atom
-        if draw < 0.5:
-            level = float(f"{10 ** self._rng.uniform(-0.5, 1.7):.2g}")
-            return Piece(f"({atom.within(Binding.SUM)} > {level})")
-        return self._curve(atom, self._atom(site))
+        return atom if draw < 0.27 else self._curve(atom, self._atom(site))
 
     def _curve(self, inner: Piece, other: Piece | None) -> Piece:
         left, right = inner.within(Binding.PRODUCT), (other or inner).within(Binding.POWER)
@@ -228,6 +255,10 @@ def _stubs(tree: Tree) -> Iterator[ast.stmt]:
                     yield last
                 case ast.Expr(value=ast.Constant(value=value)) if value is ...:
                     yield last
+
+
+def _short_number(value: float) -> float:
+    return float(f"{value:.2g}")
 
 
 def _short(code: str) -> str:

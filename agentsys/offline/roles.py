@@ -47,7 +47,7 @@ def _python_roles(source: Source, tree: Tree) -> tuple[list[float], list[bool]]:
     for number in source.numbers:
         node = literals.get(number.end)
         counts = number.is_integer and (node in tree.counting or node in exponents)
-        weights.append(0 if node is None else 0.05 if counts else 1)
+        weights.append(0 if node is None else 0.001 if counts else 1)
         whole.append(counts)
     return weights, whole
 
@@ -58,7 +58,7 @@ def _token_roles(source: Source) -> tuple[list[float], list[bool]]:
     for number in source.numbers:
         index = bisect_right(spans, (number.start, len(source.text)))
         whole.append(number.is_integer and index > 0 and number.end <= spans[index - 1][1])
-    return [0.05 if counts else 1 for counts in whole], whole
+    return [0.001 if counts else 1 for counts in whole], whole
 
 
 def _groups(skeleton: bytes) -> tuple[range, ...]:

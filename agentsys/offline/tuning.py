@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from atoll.agentsys.offline.climbing import newton_step, next_on_line
 from atoll.agentsys.offline.genome import Genome, Vector
 
 Step: TypeAlias = tuple[Vector, str]
@@ -36,9 +37,13 @@ class Landscape:
             return None
         origin, direction = self._points[parent], self._points[-1] - self._points[parent]
         line = self._line(origin, direction)
-        position = _next_on_line(line, patient=np.count_nonzero(self._base.weights) <= 12)
-        if position is None:
+        missed = self._fitness[-1] <= self._fitness[parent] and np.count_nonzero(direction) > 1
+        if self._base.is_small and missed and (len(line) > 2 or self._rng.random() < 0.5):
             return None
+        position = next_on_line(line, thorough=self._base.is_small)
+        if position is None or min(abs(position - known) for known in line) < 0.01:
+            return None
+        # The jitter keeps forks of one commit from making the same program.
         step = origin + position * self._rng.uniform(0.995, 1.005) * direction
         return self._integral(step), "Follow the last change"
 
@@ -48,6 +53,20 @@ class Landscape:
         step = self._here.copy()
         step[site] += self._stride(site)
         return step, "Change a number"
+
+    def recount(self) -> Step | None:
+        """Move an exponent, an index or a size, which changes the form more than the fit."""
+        sites = np.flatnonzero(self._base.whole & (self._base.weights > 0)).tolist()
+        return self.probe(sites) if sites else None
+
+    def scatter(self) -> Vector:
+        """Give most numbers a new sign and size."""
+        rng, step = self._rng, self._here.copy()
+        for site in self._base.free:
+            if rng.random() < 0.7:
+                size = (abs(step[site]) or 1) ** rng.random() * 10 ** rng.uniform(-1, 0.7)
+                step[site] = rng.choice((-1, 1)) * size
+        return self._integral(step)
 
     def nudge_row(self) -> Step | None:
         """Move a short list of numbers, such as a point, in a random direction."""
@@ -59,16 +78,43 @@ class Landscape:
         step[row] += [self._rng.gauss(0, 0.7) * self._stride(site) for _ in row]
         return self._integral(step), "Move a row"
 
-    def stretch(self) -> Step | None:
-        """Spread or gather a run of a table's entries about the table's middle."""
-        table = self._table()
-        if len(table) < 4:
+    def redraw_row(self) -> Step | None:
+        """Draw one row of a table afresh, from the range of each column."""
+        table, rows = self._rows()
+        if len(rows) < 6:
             return None
-        first, last = sorted(self._rng.sample(range(table.start, table.stop + 1), 2))
-        run = table if self._rng.random() < 0.3 else range(first, last)
+        ends = zip(rows.min(axis=0), rows.max(axis=0), strict=True)
+        drawn = [low + (high - low) * self._rng.betavariate(0.5, 0.5) for low, high in ends]
+        rows[self._rng.randrange(len(rows))] = drawn
+        return self._with_rows(table, rows), "Redraw a row"
+
+    def warp(self) -> Step | None:
+        """Move all of a table's rows, or a run of them, by a low power of their own entries."""
+        rng = self._rng
+        table, rows = self._rows()
+        if len(rows) < 6:
+            return None
+        spread = np.where(np.ptp(rows, axis=0), rows.std(axis=0), 1)
+        z = (rows - rows.mean(axis=0)) / spread
+        bent = z * (np.roll(z, rng.randrange(z.shape[1]), axis=1) ** 2 - rng.uniform(0, 3)) / 2
+        shift = np.ones_like(z) * [rng.gauss(0, 1) for _ in spread]
+        field = rng.choice([shift, z, bent, bent]) * spread
+        length = rng.choice([len(rows), rng.randint(2, len(rows)), *[rng.randint(2, 4)] * 2])
+        first = rng.randint(0, len(rows) - length)
+        run = slice(first, first + length)
+        rows[run] += rng.choice((-1, 1)) * 10 ** rng.uniform(-1.4, -0.7) * field[run]
+        return self._with_rows(table, rows), "Warp a table"
+
+    def _rows(self) -> tuple[range, Vector]:
+        table = self._table()
+        width = len(next((group for group in self._base.groups if table.start in group), table))
+        is_grid = 0 < width < len(table) and len(table) % width == 0
+        return table, self._here[table].reshape(-1, width if is_grid else 1)
+
+    def _with_rows(self, table: range, rows: Vector) -> Vector:
         step = self._here.copy()
-        step[run] += self._rng.gauss(0, 0.1) * (step[run] - np.mean(step[table]))
-        return self._integral(step), "Stretch a table"
+        step[table] = rows.ravel()
+        return self._integral(step)
 
     def reorder(self) -> Step | None:
         """Swap two integers of a list, or reverse those between them."""
@@ -109,9 +155,13 @@ class Landscape:
         offsets, fitness = self._points[scored] - self._here, self._fitness[scored]
         sites = np.flatnonzero((offsets != 0).any(axis=0) & ~self._base.whole)
         usable = ~np.delete(offsets, sites, axis=1).any(axis=1)
-        if not 2 <= len(sites) <= MAX_MODELLED or usable.sum() < 2 * len(sites) + 2:
+        fewest = max(2, min(4, len(self._base.free)))
+        if not fewest <= len(sites) <= MAX_MODELLED or usable.sum() < 2 * len(sites) + 2:
             return None
-        move = _newton_step(offsets[usable][:, sites], fitness[usable], self._rng)
+        just_missed = np.count_nonzero(self._points[-1] != self._here) > 1
+        if just_missed and self._rng.random() < 0.8:
+            return None
+        move = newton_step(offsets[usable][:, sites], fitness[usable], self._rng)
         if move is None:
             return None
         step = self._here.copy()
@@ -132,19 +182,19 @@ class Landscape:
         offsets = self._points - origin
         ratios = offsets[:, moving] / direction[moving]
         positions = ratios.mean(axis=1)
-        straight = np.ptp(ratios, axis=1) <= 0.02 * np.abs(positions) + 0.002
+        straight = np.ptp(ratios, axis=1) <= 0.02 * np.abs(positions) + 0.01
         on_line = straight & ~offsets[:, ~moving].any(axis=1)
         return dict(zip(positions[on_line].tolist(), self._fitness[on_line].tolist(), strict=True))
 
     def _site(self, among: Sequence[int] = ()) -> int:
-        """Choose a number, passing over those that lately broke the program or did nothing."""
+        """Choose a number, seldom one that was just tried, broke the program or did nothing."""
         if among:
             return self._rng.choice(among)
-        weights = self._base.weights.copy()
         changed = self._points != self._here
-        alone = changed.sum(axis=1) == 1
+        probed = changed & (changed.sum(axis=1, keepdims=True) == 1)
         futile = ~np.isfinite(self._fitness) | (self._fitness == self._fitness.max())
-        weights /= 1 + changed[alone].sum(axis=0) + 3 * changed[alone & futile].sum(axis=0)
+        wear = probed[-12:].sum(axis=0) + 3 * probed[futile].sum(axis=0)
+        weights = self._base.weights / (0.3 + wear)
         return self._rng.choices(range(len(weights)), weights.tolist())[0]
 
     def _stride(self, site: int) -> float:
@@ -162,7 +212,7 @@ class Landscape:
         elif draw < 0.15 and value and not spread:
             return rng.choice((-2 * value, -value, round(value) - value))
         elif draw < 0.5 and tried.any():
-            stride = sign * float(np.median(tried[tried > 0])) * 10 ** rng.uniform(-1, 0.3)
+            stride = sign * float(tried.max()) * 10 ** rng.uniform(-1.3, 0)
         else:
             stride = sign * scale * 10 ** rng.uniform(-1.5, 0)
         if self._base.numbers[site][1].is_integer and (self._broke(site) or rng.random() < 0.5):
@@ -186,59 +236,3 @@ class Landscape:
     def _table(self, site: int | None = None) -> range:
         site = self._site() if site is None else site
         return next((group for group in reversed(self._base.groups) if site in group), range(0))
-
-
-def _next_on_line(line: dict[float, float], *, patient: bool) -> float | None:
-    """Return where to look next: further out until the top is bracketed, then at its vertex."""
-    positions = sorted(line)
-    heights = [line[position] for position in positions]
-    if len(line) < 2 or len(line) > 8:
-        return None
-    if max(heights) == min(heights):
-        return -6.0 if patient and len(line) < 4 else None
-    top = heights.index(max(heights))
-    if 0 < top < len(line) - 1:
-        if len(line) > 3 + (patient and heights[top] == line.get(1.0)):
-            return None
-        return _vertex(positions[top - 1 : top + 2], heights[top - 1 : top + 2])
-    if top:
-        positions, heights = positions[::-1], heights[::-1]
-    reach = positions[0] - positions[1]
-    if len(line) == 2:
-        return positions[0] + reach * (1.5 if top else 1)
-    vertex = _vertex(positions[:3], heights[:3])
-    if vertex is None:
-        return positions[0] + reach * (4 if patient else 2)
-    ahead = (vertex - positions[0]) / reach
-    return positions[0] + reach * min(ahead, 1000 if patient else 4) if abs(ahead) > 0.05 else None
-
-
-def _vertex(positions: list[float], heights: list[float]) -> float | None:
-    """Return the top of the parabola through three points, if it has one."""
-    (a, b, c), (fa, fb, fc) = positions, heights
-    slope = (fb - fa) / (b - a)
-    bend = ((fc - fb) / (c - b) - slope) / (c - a)
-    return (a + b) / 2 - slope / (2 * bend) if -np.inf < bend < 0 else None
-
-
-def _newton_step(offsets: Vector, fitness: Vector, rng: Random) -> Vector | None:
-    # Trials far below the best say little of the shape near it.
-    drop = fitness.max() - fitness
-    unit = np.median(drop)
-    trust = 1 / (rng.choice((0.03, 0.3)) + drop / unit)
-    scale = np.sqrt(np.average(offsets**2, axis=0, weights=trust**2))
-    x = offsets / scale
-    count = x.shape[1]
-    rows, columns = np.triu_indices(count)
-    terms = np.column_stack([x, x[:, rows] * x[:, columns], np.ones(len(x))]) * trust[:, None]
-    wanted = drop / unit * trust
-    if not (np.isfinite(terms).all() and np.isfinite(wanted).all()):
-        return None
-    fitted = np.linalg.lstsq(terms, wanted, rcond=1e-12)[0]
-    hessian = np.zeros((count, count))
-    hessian[rows, columns] = fitted[count:-1]
-    curvatures, axes = np.linalg.eigh(hessian + hessian.T)
-    move = -axes @ (axes.T @ fitted[:count] / (np.abs(curvatures) + 1e-12))
-    radius = 10 ** rng.uniform(0.5, 2.5)
-    step: Vector = move * scale * min(1, radius / (np.linalg.norm(move) + 1e-300))
-    return step
