@@ -16,7 +16,7 @@ from docker.models.containers import Container
 
 from atoll.sandbox.connection import ERROR_BYTES, Link
 from atoll.sandbox.images import DEFAULT_IMAGE, ensure_image, outside_network
-from atoll.sandbox.interface import SandboxError, Setup
+from atoll.sandbox.interface import Plain, SandboxError, Setup
 from atoll.sandbox.shipping import PYTHON_ARGUMENTS
 from atoll.sandbox.supervised import Launch
 
@@ -116,7 +116,12 @@ class _ContainerLink:
     def __init__(
         self, engine: docker.DockerClient, options: dict[str, Any], loop: asyncio.AbstractEventLoop
     ) -> None:
-        self.place = {"kind": "docker", "root": f"{_MOUNT}/run", "hidden": [], "packages": None}
+        self.place: dict[str, Plain] = {
+            "kind": "docker",
+            "root": f"{_MOUNT}/run",
+            "hidden": [],
+            "packages": None,
+        }
         self.output = asyncio.StreamReader(loop=loop)
         self._engine = engine
         self._loop = loop
