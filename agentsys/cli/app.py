@@ -135,6 +135,33 @@ def log(
 
 
 @app.command()
+def compare(
+    words: Annotated[
+        list[str],
+        Argument(
+            metavar="STUDY [KEY=VALUE]... | RUN...",
+            help="A YAML file or a shipped study (no-analysis, migration, tree, one-shot), "
+            "with usd=, seeds=, tasks= or any setting. Or runs, and folders of runs.",
+        ),
+    ],
+    model: Model = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where results go; by default under ./runs.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the runs and the most they can cost; run nothing.")
+    ] = False,
+    trust: Trust = False,
+    as_json: Json = False,
+) -> None:
+    """Find out which settings work better: run a study, or compare finished runs."""
+    with reported(as_json):
+        from atoll.agentsys.cli import comparing
+
+        comparing.compare(comparing.Call(words, model, out, trust, dry_run, as_json))
+
+
+@app.command()
 def tasks(as_json: Json = False) -> None:
     """List the bundled tasks."""
     with reported(as_json):

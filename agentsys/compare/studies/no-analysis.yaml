@@ -1,0 +1,9 @@
+description: Do agents find better programs when they can run experiments between commits?
+variants:
+  agentic-evolve: {preset: agentic-evolve}
+  no-analysis: {preset: no-analysis}
+settings:
+  budget: {commits: 90, usd: 5}
+tasks: [bin-packing, circle-packing]
+seeds: 5
+usd: 100    # 20 runs of at most $5

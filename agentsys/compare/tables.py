@@ -1,0 +1,109 @@
+"""A report, for a person at a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.table import Column, Table
+
+from atoll.agentsys.cli.terminal import dollars, number, one_line, styled
+from atoll.agentsys.compare.grouping import assignment
+from atoll.agentsys.compare.records import CUT_SHORT
+from atoll.agentsys.compare.report import Contrast, Quality, Report, TaskReport
+from atoll.agentsys.compare.stats import Interval
+
+_LEGEND = (
+    "Brackets hold bootstrap 95% intervals. p is from a two-sided Mann-Whitney test, "
+    "not corrected for the number of tests."
+)
+
+
+def render(report: Report) -> Iterator[RenderableType]:
+    for task in report.tasks:
+        yield ""
+        yield styled(f"{task.task}: {task.goal} {task.metric}", "bold")
+        yield from _variants(task)
+        for table in (_finals(task), _tests(task), _reach(task)):
+            if table.rows:
+                yield from ("", table)
+    if report.tasks:
+        yield from ("", styled(_LEGEND, "dim"))
+    for note in report.notes:
+        yield styled(note, "yellow")
+    for run in report.unfinished:
+        why = "cut short by the study's cap" if run.stop_reason == CUT_SHORT else run.stop_reason
+        yield styled(f"Left out as unfinished ({why}): {run.run}", "yellow")
+
+
+def _variants(task: TaskReport) -> Iterator[RenderableType]:
+    for variant in task.variants:
+        cost = f" and {dollars(variant.mean_usd)}" if task.paid else ""
+        runs = f"{len(variant.runs)} run{'s' * (len(variant.runs) > 1)}"
+        settings = " ".join(assignment(*pair) for pair in variant.settings.items())
+        line = styled(f"{variant.name}: {runs} of {variant.mean_commits:,.0f} commits{cost}")
+        if settings not in variant.name:
+            line += styled(f"  {one_line(settings, 200)}", "dim")
+        yield line
+
+
+def _finals(task: TaskReport) -> Table:
+    rows = (
+        (split, variant.name, _quality(variant.splits[split]))
+        for split in task.splits
+        for variant in task.variants
+    )
+    return _table(("split", "variant", "mean final score"), rows)
+
+
+def _quality(quality: Quality) -> str:
+    failed = f"{quality.failed} of {quality.runs} failed"
+    if quality.mean is None:
+        return failed if quality.runs else "not scored"
+    figure = f"{number(quality.mean)}{_bracketed(quality.interval, '.6g')}"
+    return f"{figure}, {failed}" if quality.failed else figure
+
+
+def _tests(task: TaskReport) -> Table:
+    rows = (
+        (
+            f"{test.variant} - {test.against}",
+            test.split,
+            _difference(test),
+            f"{test.p:.2g}",
+            _verdict(test),
+        )
+        for test in task.tests
+    )
+    return _table(("comparison", "split", "difference", "p", "better"), rows)
+
+
+def _difference(test: Contrast) -> str:
+    if test.difference is None:
+        return "-"
+    return f"{test.difference:.3g}{_bracketed(test.interval, '.3g')}"
+
+
+def _verdict(test: Contrast) -> str:
+    return "too few runs" if test.too_few else test.better or "not shown"
+
+
+def _reach(task: TaskReport) -> Table:
+    rows = []
+    for reach in task.reach:
+        budget = "not reached" if reach.commits is None else f"{reach.commits:,.0f} commits"
+        cost = "" if reach.usd is None else f", or {dollars(reach.usd)}"
+        rows.append((reach.variant, f"{reach.against} ({number(reach.target)})", budget + cost))
+    return _table(("variant", "reaches the best of", "after"), rows)
+
+
+def _bracketed(interval: Interval | None, form: str) -> str:
+    return f" [{interval[0]:{form}}, {interval[1]:{form}}]" if interval else ""
+
+
+def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    columns = (Column(title, overflow="fold") for title in titles)
+    table = Table(*columns, box=None, header_style="dim", pad_edge=False)
+    above = None
+    for first, *rest in rows:
+        table.add_row(*map(styled, ("" if first == above else first, *rest)))
+        above = first
+    return table
