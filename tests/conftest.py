@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.sandboxes import DOCKER_IMAGE
+from tests.support.tasks import write_task
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,3 +21,9 @@ needs_docker = pytest.mark.skipif(
 def kind(request):
     """Runs a test once for each real sandbox."""
     return request.param
+
+
+@pytest.fixture
+def task(tmp_path):
+    """A task whose score is what `f` returns. The start scores 1."""
+    return write_task(tmp_path / "task")

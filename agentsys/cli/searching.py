@@ -52,10 +52,14 @@ async def until_signalled(work: Callable[[], Awaitable[T]]) -> T | None:
         # A second signal must not cut short the tidying up after the first.
         loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
 
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
-            signal.signal(number, cancel_once)  # but leave `nohup` its say
-    with suppress(asyncio.CancelledError):
+    stopping = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        stopping.append(signal.SIGHUP)
+    handlers = {number: signal.signal(number, cancel_once) for number in stopping}
+    try:
         return await task
-    return None
+    except asyncio.CancelledError:
+        return None
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,82 @@
+import pytest
+
+from tests.support.model_server import PROTOCOLS, Fail, Say
+from tests.support.runs import NATIVE, atoll, climber, events_of, search
+
+WORDY = {"analyses": 3, "code": "print('0123456789 ' * 2000)", "reasoning": "Hm."}
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_an_8k_window_never_overflows(task, protocol):
+    words = ["model.context_tokens=8192", "budget.commits=12"]
+
+    done = search(task, climber(**WORDY), *words, protocol=protocol, context_tokens=8192)
+
+    assert (done.summary["commits"], done.server.overflows) == (12, 0)
+    openings = [seen.messages[0].text for seen in done.server.requests if len(seen.messages) == 1]
+    assert len(openings) > 2
+    assert all("larger is better" in text and "def f(x)" in text for text in openings[1:])
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_window_smaller_than_believed_is_learnt_from_the_server(task, protocol):
+    done = search(
+        task, climber(**WORDY), "budget.commits=12", protocol=protocol, context_tokens=8192
+    )
+
+    assert done.summary["commits"] == 12
+    assert 1 <= done.server.overflows <= 4
+
+
+def test_an_overflow_in_mid_conversation_still_yields_a_notebook(task):
+    climb, refused = climber(), []
+
+    def script(seen):
+        if len(seen.messages) > 9 and not refused:
+            refused.append(seen)
+            return Fail("overflow")
+        return climb(seen)
+
+    done = search(task, script, "budget.commits=5")
+
+    [compaction] = events_of(done.run, "compaction")
+    assert "larger is better" in compaction["notebook"]
+    assert "idea 3" in done.server.requests[4].messages[0].text
+    assert done.summary["commits"] == 5
+
+
+def test_a_model_that_writes_no_notebook_keeps_its_last_one(task):
+    climb, notebooks = climber(analyses=1, code="print('x' * 5000)"), iter(["Keep this."])
+
+    def script(seen):
+        asked = "no tool call" in seen.messages[-1].text
+        return Say(next(notebooks, "")) if asked else climb(seen)
+
+    done = search(task, script, "budget.commits=4", "search.compact_tokens=1000")
+
+    assert [event["notebook"] for event in events_of(done.run, "compaction")] == ["Keep this."] * 3
+
+
+def test_requests_only_append_between_compactions(task):
+    done = search(task, climber(**WORDY), "budget.commits=8", protocol="anthropic")
+
+    for before, after in zip(done.server.requests, done.server.requests[1:], strict=False):
+        assert after.system == before.system
+        assert len(after.messages) == 1 or after.messages[: len(before.messages)] == before.messages
+    assert events_of(done.run, "compaction")
+
+
+def test_a_task_that_can_never_fit_fails_before_any_request(task, tmp_path):
+    words = [f"description={'word ' * 9000}", "model.context_tokens=8192"]
+
+    result = atoll("run", task, NATIVE, *words, "--out", tmp_path / "run")
+
+    assert result.exit_code == 2
+    assert "model.context_tokens" in result.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_server_that_can_never_take_the_task_ends_the_run(task):
+    summary = search(task, lambda seen: Fail("overflow"), status=1).summary
+
+    assert summary["stop_reason"] == "context"

@@ -1,0 +1,145 @@
+import pytest
+
+from tests.support.model_server import in_turn
+from tests.support.runs import atoll, climber, events_of, returning, search, submit
+from tests.support.tasks import write_task
+
+SPLITS = ["search", "validation", "test"]
+BY_SPLIT = """
+    def evaluate(candidate, split):
+        return {"score": candidate.call("f", 0)[split], "feedback": f"seen on {split}"}
+"""
+NOISY = """
+    import random
+
+    def evaluate(candidate, split):
+        return {"score": WEIGHT * candidate.call("f", 1) + random.gauss(0, 1)}
+"""
+
+
+def scoring(*scores):
+    return returning(dict(zip(SPLITS, scores, strict=True)))
+
+
+def test_validation_picks_the_winner_and_no_agent_hears_of_it(tmp_path):
+    task = write_task(tmp_path / "task", BY_SPLIT, scoring(1, 1, 1), splits=SPLITS)
+    programs = [scoring(9, 2, 9), scoring(5, 4, 3), scoring(4, 3, 8)]
+
+    done = search(task, in_turn(*map(submit, programs)), "budget.commits=3")
+
+    best = done.summary["best"]
+    assert (best["id"], best["score"]) == (2, 5)
+    assert [best["splits"][split]["score"] for split in SPLITS] == [5, 4, 3]
+    assert done.summary["initial"]["splits"]["test"]["score"] == 1
+    assert (done.run / "best/program.py").read_text() == programs[1]
+    assert "seen on search" in done.everything_sent()
+    assert "seen on validation" not in done.everything_sent()
+    assert [e["score"] for e in events_of(done.run, "evaluation") if e["split"] == "test"] in (
+        [3, 1],
+        [1, 3],
+    )
+
+
+def test_a_finalist_that_fails_validation_cannot_win(tmp_path):
+    task = write_task(tmp_path / "task", BY_SPLIT, scoring(1, 1, 1), splits=SPLITS)
+    script = in_turn(submit(scoring(9, None, 9)), submit(scoring(2, 2, None)))
+
+    done = search(task, script, "budget.commits=2")
+
+    assert done.summary["best"]["id"] == 2
+    assert done.summary["best"]["splits"]["test"]["score"] is None
+    assert "The winner failed on test" in atoll("show", done.run).stdout
+
+
+def test_pure_noise_is_never_reported_as_progress(tmp_path):
+    task = write_task(tmp_path / "task", NOISY.replace("WEIGHT", "0"))
+
+    done = search(task, climber(), "budget.commits=40")
+
+    assert done.summary["noisy"] and done.summary["improved"] is False
+    assert "No improvement" in atoll("show", done.run).stdout
+    best = done.summary["best"]
+    assert best["repeats"] == 10
+    assert best["interval"][0] < best["score"] < best["interval"][1]
+    assert abs(best["score"]) < 1.5
+
+
+def test_a_real_gain_shows_through_noise_and_leaders_are_confirmed(tmp_path):
+    task = write_task(tmp_path / "task", NOISY.replace("WEIGHT", "20"))
+
+    done = search(task, climber(), "budget.commits=2")
+
+    assert done.summary["improved"]
+    assert done.summary["best"]["score"] == pytest.approx(60, abs=2)
+    draws = [e["score"] for e in events_of(done.run, "evaluation") if e["island"] == 0]
+    assert len(draws) == 8
+    assert events_of(done.run, "commit")[1]["score"] == pytest.approx(sum(draws[1:4]) / 3)
+
+
+def test_a_program_that_gambles_is_found_out_at_the_end(task):
+    gamble = "import random\n" + returning("1e6 * random.random()")
+
+    summary = search(task, in_turn(submit(gamble)), "budget.commits=1").summary
+
+    assert summary["noisy"]
+    assert summary["best"]["repeats"] == 10
+
+
+def test_evaluations_count_every_call_of_the_evaluator(tmp_path):
+    log = tmp_path / "calls.log"
+    evaluator = f"""
+        def evaluate(candidate, split):
+            with open({str(log)!r}, "a") as log:
+                log.write(split + "\\n")
+            return {{"score": candidate.call("f", 1)}}
+    """
+    task = write_task(tmp_path / "task", evaluator, splits=SPLITS)
+
+    summary = search(task, climber(), "budget.commits=10", "sandbox.kind=none").summary
+
+    assert summary["commits"] == 10
+    assert summary["evaluations"] == len(log.read_text().split()) > 12
+
+
+def test_select_and_report_have_the_last_word(tmp_path):
+    evaluator = """
+        def evaluate(candidate, split):
+            return {"score": candidate.call("f", 1)}
+
+        def select(finalists):
+            return next(finalist for finalist in finalists if finalist.score == 3)
+
+        def report(candidate):
+            return {"value.txt": str(candidate.call("f", 1))}
+    """
+    done = search(write_task(tmp_path / "task", evaluator), climber(), "budget.commits=4")
+
+    assert done.summary["best"]["score"] == 3
+    assert (done.run / "artifacts/value.txt").read_text() == "3"
+
+
+def test_an_evaluator_tripped_by_one_program_costs_that_commit_alone(tmp_path):
+    evaluator = "def evaluate(candidate, split):\n    return {'score': candidate.call('f', 1) + 0}"
+    script = in_turn(submit(returning("'text'")), submit(returning(2)))
+
+    summary = search(write_task(tmp_path / "task", evaluator), script, "budget.commits=2").summary
+
+    assert (summary["failed_commits"], summary["best"]["score"]) == (1, 2)
+
+
+def test_an_evaluator_that_breaks_stops_the_run_and_costs_no_commit(tmp_path):
+    data = tmp_path / "data.txt"
+    data.write_text("1")
+    evaluator = (
+        f"def evaluate(candidate, split):\n    return {{'score': int(open({str(data)!r}).read())}}"
+    )
+
+    def script(seen):
+        data.unlink()
+        return submit(returning(2))
+
+    task = write_task(tmp_path / "task", evaluator)
+    summary = search(task, script, "sandbox.kind=none", status=1).summary
+
+    assert (summary["stop_reason"], summary["commits"]) == ("evaluator", 0)
+    assert "FileNotFoundError" in summary["stop_detail"]
