@@ -24,7 +24,8 @@ AskModel: TypeAlias = Callable[[str], Awaitable[str]]
 
 GRACE_SECONDS = 5
 """How long an evaluator outlives the time limit, to say who used the time up."""
-EVALUATOR_OUTPUT_MB = 1024
+REPLY_MB = 1024
+"""Room for an evaluator to decode the largest reply, so that a candidate cannot starve it."""
 WORKSPACE_TOO_LARGE = "The workspace grew too large to keep, so the script's changes were undone."
 
 
@@ -171,7 +172,8 @@ class Lab:
         limits = self._limits(allowed.seconds if verb == "evaluate" else hook_seconds)
         job = self._evaluator_job(verb, argument, program, limits)
         result = await self._sandbox.run(job, answer)
-        return _outcome(result, limits), result.ending.seconds
+        stated = dataclasses.replace(job.limits, seconds=limits.seconds)
+        return _outcome(result, stated), result.ending.seconds
 
     def _evaluator_job(
         self, verb: str, argument: Plain, program: Files | None, limits: Limits
@@ -190,14 +192,11 @@ class Lab:
             "limits": dataclasses.asdict(limits),
             "full_feedback": task.spec.feedback == "full",
         }
-        own_limits = dataclasses.replace(
-            limits, seconds=limits.seconds + GRACE_SECONDS, output_mb=EVALUATOR_OUTPUT_MB
-        )
         return Job(
             Compartment.EVALUATOR,
             f"{EVALUATOR_MODULE}:run",
             order,
-            own_limits,
+            _evaluator_limits(limits),
             candidate=None if program is None else self._candidate_job(program, limits),
             alone=task.spec.limits.alone and program is not None,
         )
@@ -219,6 +218,16 @@ class Lab:
     def _limits(self, seconds: float) -> Limits:
         allowed = self.task.spec.limits
         return Limits(seconds, allowed.memory_mb, allowed.processes, allowed.disk_mb)
+
+
+def _evaluator_limits(candidate: Limits) -> Limits:
+    return Limits(
+        seconds=candidate.seconds + GRACE_SECONDS,
+        memory_mb=candidate.memory_mb + REPLY_MB,
+        processes=max(candidate.processes, 128),
+        disk_mb=candidate.disk_mb,
+        output_mb=1024,
+    )
 
 
 def _death(result: Result, limits: Limits) -> str:

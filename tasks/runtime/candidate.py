@@ -11,6 +11,8 @@ from typing import Any
 from atoll.sandbox.interface import Files, Plain
 from atoll.tasks.runtime.process import Process, Trial
 
+COMMAND = "the command"
+
 
 class Candidate:
     """Calls go to a process of the program, which starts when needed and keeps its state.
@@ -40,15 +42,16 @@ class Candidate:
     def call(self, name: str, /, *args: Plain, **kwargs: Plain) -> Plain:
         """Call a function of the harness or the program, or one named as `module:function`."""
         process = self._running()
-        process.find(name)
+        process.find(name, self._public.get())
         return self._ask(process, ("call", name, args, kwargs))
 
     def new(self, name: str, /, *args: Plain, **kwargs: Plain) -> "Handle":
         """Build an object, which stays in the program's process."""
         process = self._running()
-        process.find(name)
+        process.find(name, self._public.get())
         index = next(process.objects)
         self._ask(process, ("new", name, args, kwargs, index))
+        self._trial.last_reply = None
         return Handle(self, process, index)
 
     def run(
@@ -60,14 +63,12 @@ class Candidate:
         words = [os.fspath(word) for word in argv]
         request = ("run", words, stdin.encode() if isinstance(stdin, str) else stdin)
         process = self._running()
-        match process.ask("the command", request, not self._public.get(), self._seconds.get()):
-            case (int(status), bytes(out), bytes(err)) if text:
-                return CompletedProcess(
-                    words, status, out.decode(errors="replace"), err.decode(errors="replace")
-                )
+        match process.ask(COMMAND, request, not self._public.get(), self._seconds.get()):
             case (int(status), bytes(out), bytes(err)):
-                return CompletedProcess(words, status, out, err)
-        raise process.malformed("the command")
+                stdout, stderr = (s.decode(errors="replace") if text else s for s in (out, err))
+                self._trial.last_reply = (COMMAND, stdout, process.guarded)
+                return CompletedProcess(words, status, stdout, stderr)
+        raise process.malformed(COMMAND)
 
     def restart(self) -> None:
         """End the process. The next call gets a new one, with the files as they were committed."""

@@ -20,7 +20,7 @@ from atoll.tasks.runtime.errors import (
 )
 from atoll.tasks.runtime.program import Program
 from atoll.tasks.runtime.server import MISSING, RAISED, RETURNED, UNSENDABLE
-from atoll.tasks.runtime.text import clip, paragraphs, printed_by
+from atoll.tasks.runtime.text import clip, paragraphs
 
 WITHHELD = "The error's text is withheld, because the program had been given hidden input."
 PLAIN_DATA = "None, booleans, numbers, strings, bytes, NumPy arrays, lists, tuples and dicts"
@@ -37,12 +37,20 @@ class Trial:
     limits: Limits
     full_feedback: bool
     processes: list["Process"] = field(default_factory=list)
+    found: set[str] = field(default_factory=set)
+    """The functions that some process has loaded."""
+    exposed: bool = False
+    """Whether some process has been sent hidden input."""
     last_reply: tuple[str, Plain, bool] | None = None
     """The function last called, what it returned, and whether its process was guarded."""
 
     def finish(self) -> str:
         """Stop the processes that printed in public, and return what they printed."""
         return "".join(process.public_output() for process in self.processes)
+
+    def guarded_output(self) -> str:
+        """Stop the newest process, and return what it printed if only the user may read that."""
+        return "".join(process.stop().output for process in self.processes[-1:] if process.guarded)
 
 
 class Process:
@@ -64,11 +72,16 @@ class Process:
         trial.clock.charge_candidate(started)
         self._channel = self._child.channel
 
-    def find(self, name: str) -> None:
+    def find(self, name: str, public: bool) -> None:
         """Load the program ahead of the first call, while its errors can still be told in full."""
-        if name not in self._found:
-            self.ask(f"`{name}`", ("find", name), hidden=False)
-            self._found.add(name)
+        if name in self._found:
+            return
+        # Loading again has nothing new to tell, and could tell the time: a process that knew hidden
+        # input would spell it out in how long it lived.
+        again = self._trial.exposed and name in self._trial.found and not public
+        self.ask(f"`{name}`", ("find", name), hidden=again)
+        self._found.add(name)
+        self._trial.found.add(name)
 
     def ask(self, label: str, request: Plain, hidden: bool, seconds: float | None = None) -> Plain:
         """Send a request and return the value in its reply. Messages refer to it by `label`."""
@@ -95,7 +108,7 @@ class Process:
         # The text itself must arrive first: a length or a marker could be made to cover more.
         printed = self._exchange(label, ("printed",))
         self._printed_in_public = clip(printed) if type(printed) is str else ""
-        self.guarded = True
+        self.guarded = self._trial.exposed = True
 
     def _exchange(self, label: str, request: Plain) -> Plain:
         if self.stopped:
@@ -175,8 +188,7 @@ class Process:
             cause = cause_of_death(ending, self._trial.limits, guarded=guarded) or BAD_REPLY
             return f"The program {cause} {when}."
 
-        output = printed_by("It", ending.output) if self.guarded else ""
-        return CandidateError(sentence(self.guarded), paragraphs(sentence(False), trouble, output))
+        return CandidateError(sentence(self.guarded), paragraphs(sentence(False), trouble))
 
 
 def _during(label: str, request: Plain) -> str:

@@ -1,5 +1,6 @@
 """A program as text, which is all that an evaluator ever holds of it."""
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 
 from atoll.sandbox.interface import Files
@@ -17,7 +18,8 @@ class Program:
     def source(self) -> str:
         """The text of a one-file program, or of all a folder's files in order of path."""
         paths = [self.main_file] if self.main_file else sorted(self.files)
-        return "\n".join(self.files.get(path, b"").decode("utf-8-sig", "replace") for path in paths)
+        contents = (self.files.get(path, b"").removeprefix(BOM_UTF8) for path in paths)
+        return b"\n".join(contents).decode(errors="replace")
 
     @property
     def entry_file(self) -> str | None:

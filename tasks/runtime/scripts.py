@@ -46,9 +46,9 @@ def import_from(folder: Path) -> None:
     """Put `folder` first for imports, ahead even of modules that were loaded before the fork."""
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(folder))
-    for path in folder.glob("*.py"):
-        if path.stem not in ("atoll", *sys.builtin_module_names):
-            sys.modules.pop(path.stem, None)
+    own = {name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py")}
+    for name in own.difference(sys.builtin_module_names, ["atoll"]):
+        sys.modules.pop(name, None)
 
 
 def load(path: Path) -> ModuleType:

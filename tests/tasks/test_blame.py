@@ -43,6 +43,10 @@ def public_shape(candidate):
     with candidate.public():
         return hidden_shape(candidate)
 
+def parses(candidate):
+    with candidate.public():
+        return {"score": int(candidate.run(["echo", "many"]).stdout)}
+
 def rejects(candidate):
     raise Rejected("Too long.")
 
@@ -156,6 +160,11 @@ async def test_a_wrong_shape_is_explained_as_far_as_is_safe(lab):
     assert hidden.blame == public.blame == "evaluator"
     assert "ValueError after `f` returned an array. Check" in hidden.message
     assert "`f` returned an array of float64 with shape (7, 2)" in public.message
+
+
+async def test_so_is_a_commands_output(lab):
+    message = (await lab.evaluate(lab.task.program, "parses")).failure.message
+    assert "ValueError after the command returned a string, 'many\\n'" in message
 
 
 async def test_rejected_fails_the_commit_in_the_authors_words(lab):

@@ -63,6 +63,12 @@ def restarted(candidate):
     with candidate.public():
         return {"score": float(candidate.call("spill", "example"))}
 
+def restarted_for_each_case(candidate):
+    for letter in SECRET:
+        candidate.call("f", letter)
+        candidate.restart()
+    return {"score": 0}
+
 def public_then_hidden(candidate):
     with candidate.public():
         candidate.call("f", "example")
@@ -171,6 +177,19 @@ async def test_a_process_stays_guarded(lab, unguarded, scenario):
 async def test_a_restarted_process_knows_nothing_and_so_speaks_freely(lab):
     result = await lab.evaluate(HOARDER, "restarted")
     assert "ValueError: found []" in result.failure.message
+
+
+async def test_later_processes_cannot_report_how_long_earlier_ones_lived(lab, unguarded):
+    program = as_program("import time\nprint('born', time.time())\ndef f(x): ...")
+    control = await unguarded.evaluate(program, "restarted_for_each_case")
+    assert control.feedback.count("born") == len(SECRET)
+    assert (await lab.evaluate(program, "restarted_for_each_case")).feedback.count("born") == 1
+
+
+async def test_the_user_reads_what_the_agent_may_not(lab):
+    result = await lab.evaluate(smuggler("print(x.upper()); raise ValueError(x)"), "hidden")
+    assert f"ValueError: {SECRET}" in result.failure.detail
+    assert SECRET.upper() in result.failure.detail
 
 
 async def test_output_is_cut_where_hidden_input_begins(lab):
