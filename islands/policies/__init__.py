@@ -25,8 +25,8 @@ BUILT_IN = {
 def make_policy(name: str, setting: Setting, params: Mapping[str, Any]) -> Policy:
     """Build a built-in policy, an entry point, `module:Class` or `file.py:Class`."""
     factory = _load(name if ":" in name else _registered(name))
-    _check_params(name, factory, params)
     try:
+        _check_params(name, factory, params)
         policy = factory(setting, **params)
     except (TypeError, ValueError) as error:
         raise PolicyError(f"policy {name!r} cannot be built: {error}") from error

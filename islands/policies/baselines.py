@@ -34,7 +34,7 @@ class RoundRobin:
 
     def _allowance(self, island: int, running: Sequence[Assignment]) -> int:
         if self._budget is None:
-            return min(self._made[turn.island] for turn in running) + 2
+            return min(self._made[turn.island] for turn in running) + 1
         each, spare = divmod(self._budget, len(self._made))
         return each + (island < spare)
 
@@ -64,5 +64,5 @@ class Linear:
         return None if running else Assignment(0, Move.CONTINUE, self._tip)
 
     def tell(self, assignment: Assignment, outcome: Outcome) -> None:
-        if outcome.commit is not None:
+        if assignment.island == 0 and outcome.commit is not None:
             self._tip = outcome.commit
