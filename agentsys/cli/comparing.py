@@ -16,7 +16,7 @@ from atoll.agentsys.cli.errors import FAILED, INTERRUPTED
 from atoll.agentsys.cli.loading import ask_consent
 from atoll.agentsys.cli.progress import Progress
 from atoll.agentsys.cli.searching import until_signalled
-from atoll.agentsys.cli.terminal import console, dollars, print_json, styled
+from atoll.agentsys.cli.terminal import console, dollars, one_line, print_json, styled
 from atoll.agentsys.compare.files import made, writing_to
 from atoll.agentsys.compare.grid import REPORT, RUNS, Cell, plan
 from atoll.agentsys.compare.records import Record, find_runs, read_record
@@ -75,6 +75,8 @@ def _study(file: Path, call: Call) -> None:
     with held(made(grid.out)):
         ledger = Ledger(grid)
         call.say(f"{file.stem} -> {grid.out}. {_standing(ledger)}", "bold")
+        if study.design.description:
+            call.say(one_line(study.design.description, 200))
         halt = _until_stopped(ledger, call)
         progress = {"stop_reason": halt.reason, "stop_detail": halt.detail, **_progress(ledger)}
         if halt.reason != "interrupted":

@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -59,7 +60,8 @@ def _figure(task: TaskReport) -> Figure:
     panels[0].set_ylabel(_short(task.metric))
     lines = [Line2D([], [], color=_colour(n), ls=_dash(n), lw=2) for n in range(len(task.variants))]
     names = [f"{_short(variant.name)} (n = {len(variant.runs)})" for variant in task.variants]
-    panels[-1].legend(lines, names, frameon=False, fontsize=9)
+    corner: Any = "upper right" if task.goal == "minimize" else "lower right"
+    panels[-1].legend(lines, names, loc=corner, frameon=False, fontsize=9)
     splits = task.splits[:6]
     panels = below.subplots(1, len(splits), sharey=True, squeeze=False)[0]
     for panel, split in zip(panels, splits, strict=True):
@@ -100,7 +102,7 @@ def _draw_finals(panel: Axes, task: TaskReport, split: str) -> None:
             place = panel.get_yaxis_transform()
             panel.text(0.01, row + 0.45, f"{quality.failed} failed", transform=place, size=8)
     panel.set_title(f"Winners on {_short(split, 20)}")
-    panel.xaxis.set_major_locator(MaxNLocator(4))
+    panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     panel.yaxis.grid(visible=False)
     panel.tick_params(axis="y", length=0)
 

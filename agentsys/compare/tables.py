@@ -1,6 +1,7 @@
 """A report, for a person at a terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from rich.console import RenderableType
 from rich.table import Column, Table
@@ -22,9 +23,9 @@ def render(report: Report) -> Iterator[RenderableType]:
         yield ""
         yield styled(f"{task.task}: {task.goal} {task.metric}", "bold")
         yield from _variants(task)
-        for table in (_finals(task), _tests(task), _reach(task)):
-            if table.rows:
-                yield from ("", table)
+        yield from ("", _finals(task), *_tests(task))
+        if task.reach:
+            yield from ("", _reach(task))
     if report.tasks:
         yield from ("", styled(_LEGEND, "dim"))
     for note in report.notes:
@@ -62,18 +63,11 @@ def _quality(quality: Quality) -> str:
     return f"{figure}, {failed}" if quality.failed else figure
 
 
-def _tests(task: TaskReport) -> Table:
-    rows = (
-        (
-            f"{test.variant} - {test.against}",
-            test.split,
-            _difference(test),
-            f"{test.p:.2g}",
-            _verdict(test),
-        )
-        for test in task.tests
-    )
-    return _table(("comparison", "split", "difference", "p", "better"), rows)
+def _tests(task: TaskReport) -> Iterator[RenderableType]:
+    for (one, other), tests in groupby(task.tests, lambda test: (test.variant, test.against)):
+        rows = ((test.split, _difference(test), f"{test.p:.2g}", _verdict(test)) for test in tests)
+        yield from ("", styled(f"{one} against {other}"))
+        yield _table(("split", "difference", "p", "better"), rows)
 
 
 def _difference(test: Contrast) -> str:
@@ -83,7 +77,7 @@ def _difference(test: Contrast) -> str:
 
 
 def _verdict(test: Contrast) -> str:
-    return "too few runs" if test.too_few else test.better or "not shown"
+    return "too few runs" if test.too_few else test.better or "unclear"
 
 
 def _reach(task: TaskReport) -> Table:

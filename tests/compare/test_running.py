@@ -97,6 +97,14 @@ def test_the_cap_holds_and_a_run_cut_short_goes_on_when_it_is_raised(tmp_path):
     assert billed(server) == approx(1.2) == report["usd"]
 
 
+def test_the_cap_holds_with_requests_in_flight_together(tmp_path):
+    with ModelServer(improver(), latency=0.2) as server:
+        wide = ["search.islands=4", "budget.commits=8"]
+        report = summary_of("compare", write_study(tmp_path, usd=1.5), *paying(server), *wide)
+    assert server.most_in_flight > 1 and 1.5 - WORST < billed(server) <= 1.5
+    assert [run["stop_reason"] for run in report["unfinished"]] == ["study_usd"]
+
+
 def test_a_run_that_meets_its_own_cap_is_finished(tmp_path):
     with ModelServer(improver()) as server:
         report = summary_of(
@@ -187,10 +195,10 @@ def test_one_fruitless_run_does_not_hold_up_the_others(tmp_path):
     assert [run["stop_reason"] for run in report["unfinished"]] == ["fruitless"]
 
 
-def shipped(name, commits):
-    """Run a shipped study on the toy task, and return each variant's run and requests."""
+def shipped(name, commits, shrinking="tasks=toy"):
+    """Run a shipped study, small, and return each variant's run and requests."""
     with ModelServer(improver()) as server:
-        small = ["seeds=1", "usd=10", "tasks=toy", f"budget.commits={commits}"]
+        small = ["seeds=1", "usd=10", shrinking, f"budget.commits={commits}"]
         report = summary_of("compare", name, *small, *paying(server))
     assert report["finished"] == 2 and server.rejections == []
     requests = iter(server.requests)
@@ -212,8 +220,9 @@ class TestShipped:
         assert sum(run["spec"]["budget"]["usd"] for run in plan["runs"]) <= plan["cap_usd"]
         assert name in atoll("compare", "--help").stdout
 
-    def test_no_analysis_never_hears_of_analyses(self):
-        runs = shipped("no-analysis", 12)
+    @pytest.mark.parametrize("shrinking", ["tasks=toy", "params.sequences=2"])
+    def test_no_analysis_never_hears_of_analyses(self, shrinking):
+        runs = shipped("no-analysis", 12, shrinking)
         assert all("run_analysis" in seen.tools for seen in runs["agentic-evolve"][1])
         assert len(bodies := [json.dumps(seen.body) for seen in runs["no-analysis"][1]]) == 12
         assert not any(word in body.lower() for body in bodies for word in ("analys", "analyz"))

@@ -4,6 +4,6 @@ variants:
   no-analysis: {preset: no-analysis}
 settings:
   budget: {commits: 90, usd: 5}
-tasks: [bin-packing, circle-packing]
-seeds: 5
+tasks: [bin-packing]
+seeds: 10
 usd: 100    # 20 runs of at most $5
