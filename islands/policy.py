@@ -32,7 +32,7 @@ class Assignment:
     """Said to the agent as the turn begins."""
     digest: bool = False
     """Whether the agent is told what others have tried: from this commit, or in the whole run."""
-    reasons: Mapping[str, float | str] = field(default_factory=dict)
+    reasons: Mapping[str, int | float | str] = field(default_factory=dict)
     """The numbers behind the choice. They are journalled, and come back in `tell`."""
 
 

@@ -5,10 +5,10 @@ saves converting it again for every request.
 """
 
 from collections.abc import AsyncIterator
+from itertools import count
 from typing import Any
 
 import agents
-from agents.tool_context import ToolContext
 from openai.types.responses import ResponseFunctionToolCall
 
 from atoll.agentsys.agent.dialogue import Dialogue
@@ -30,6 +30,8 @@ class _TurnModel(agents.Model):
     def __init__(self, turn: AgentTurn, known: set[str]) -> None:
         self._turn = turn
         self._known = known
+        # The Runner skips an id that it has seen, and a compacted conversation reuses ids.
+        self._ids = map(str, count())
 
     async def get_response(self, *_: Any, **__: Any) -> agents.ModelResponse:
         calls = await self._turn.next_calls()
@@ -37,7 +39,7 @@ class _TurnModel(agents.Model):
             output=[
                 ResponseFunctionToolCall(
                     type="function_call",
-                    call_id=call.id,
+                    call_id=next(self._ids),
                     name=call.name if call.name in self._known else _UNKNOWN,
                     arguments="{}",
                 )
@@ -55,8 +57,8 @@ async def run_turn(dialogue: Dialogue) -> None:
     turn = AgentTurn(dialogue)
     toolbox = Toolbox(dialogue.station, dialogue.turn, dialogue.conversation)
 
-    async def invoke(context: ToolContext[Any], _: str) -> str:
-        await toolbox.carry_out(dialogue.conversation.unanswered[context.tool_call_id])
+    async def invoke(*_: object) -> str:
+        await toolbox.carry_out(next(iter(dialogue.conversation.unanswered.values())))
         return ""
 
     def after_tools(*_: object) -> agents.ToolsToFinalOutputResult:

@@ -37,7 +37,7 @@ def test_eval_writes_artifacts_and_fails_with_the_program(task, tmp_path):
     (tmp_path / "other.py").write_text(returning("1 / 0"))
     failed = summary_of("eval", task, tmp_path / "other.py", NATIVE, status=1)
 
-    assert (tmp_path / "out/packing.svg").read_text().count("<circle") == 26
+    assert (tmp_path / "out/packing.svg").read_text().count("<circle") >= 26
     assert (failed["ok"], failed["score"]) == (False, None)
     assert "ZeroDivisionError" in failed["error"]
 

@@ -80,3 +80,12 @@ def test_a_server_that_can_never_take_the_task_ends_the_run(task):
     summary = search(task, lambda seen: Fail("overflow"), status=1).summary
 
     assert summary["stop_reason"] == "context"
+
+
+def test_a_server_that_repeats_its_call_ids_across_a_compaction_is_still_answered(task):
+    script = climber(analyses=2, code="print('x' * 9000)", call_id="call_0")
+    replies = iter([script, script, lambda seen: Fail("overflow")])
+
+    done = search(task, lambda seen: next(replies, script)(seen), "budget.commits=1")
+
+    assert (done.summary["commits"], done.summary["analyses"]) == (1, 4)

@@ -88,7 +88,8 @@ def test_no_path_leads_out_of_the_workspace(task):
 
 
 def test_a_link_made_by_an_analysis_is_never_followed(task):
-    link = f"import os; os.remove('program.py'); os.symlink({str(task / 'evaluate.py')!r}, 'program.py')"
+    secret = str(task / "evaluate.py")
+    link = f"import os; os.remove('program.py'); os.symlink({secret!r}, 'program.py')"
 
     results = results_of(task, analyse(link), read("program.py"), COMMIT)
 

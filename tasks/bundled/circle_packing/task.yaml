@@ -9,8 +9,8 @@ description: |
   up to 1e-9, as rounding leaves, is forgiven but taken off the radii before they are added up.
   A larger one fails the commit.
 
-  NumPy and SciPy are installed. `pack()` may compute a packing, or return one that you found in
-  an analysis. If it searches at random, seed it.
+  NumPy and SciPy are installed. `pack()` may compute a packing, or return one that it lists.
+  If it searches at random, seed it.
 program: program.py
 evaluator: evaluate.py
 objective: {metric: sum_radii, goal: maximize}
