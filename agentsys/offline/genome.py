@@ -32,7 +32,7 @@ class Genome:
     def __init__(self, program: Mapping[str, bytes]) -> None:
         self.program = program
         texts = [path for path in sorted(program) if _is_workable(program[path])]
-        code = [path for path in texts if PurePosixPath(path).suffix not in _PROSE]
+        code = [path for path in texts if _is_code(path, program[path])]
         self.sources = {path: scan(program[path], path.endswith(".py")) for path in code or texts}
         self.numbers: list[tuple[str, Number]] = [
             (path, number) for path, source in self.sources.items() for number in source.numbers
@@ -54,6 +54,10 @@ class Genome:
     def free(self) -> list[int]:
         """The numbers that may take any value."""
         return [int(site) for site in np.flatnonzero(self.weights == 1)]
+
+    @cached_property
+    def free_values(self) -> list[float]:
+        return [float(self.values[site]) for site in self.free]
 
     @property
     def is_small(self) -> bool:
@@ -111,8 +115,16 @@ def _cached(files: tuple[tuple[str, bytes], ...]) -> Genome:
     return Genome(dict(files))
 
 
+def short_number(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
 def is_text(content: bytes) -> bool:
     return b"\0" not in content and content.decode(errors="ignore").encode() == content
+
+
+def _is_code(path: str, content: bytes) -> bool:
+    return bool(content) and PurePosixPath(path).suffix not in _PROSE
 
 
 def _is_workable(content: bytes) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 
 from atoll.agentsys.offline.expressions import EXTREMES, MATH, Binding, Piece, Site, piece, sites
-from atoll.agentsys.offline.genome import Genome, Mutant
+from atoll.agentsys.offline.genome import Genome, Mutant, short_number
 from atoll.agentsys.offline.roles import counting_spans
 from atoll.agentsys.offline.syntax import Tree, called, parse
 from atoll.agentsys.offline.tokens import Source, Span, splice
@@ -60,16 +60,18 @@ class Rewriter:
         return self._replace(site, self._plus_term(site.piece, site), "Add a term")
 
     def add_step(self) -> Mutant | None:
-        """Add a jump or a kink, which can change a ranking where a smooth term leaves it alone."""
+        """Add a jump, band or kink, which can change a ranking that smooth terms leave alone."""
         rng = self._rng
         site = self._pick([site for site in self._sites if self._may_grow(site)], results=25)
         atom = self._atom(site, compound=2) if site else None
         if site is None or atom is None:
             return None
-        level, inner = _short_number(10 ** rng.uniform(-0.7, 2)), atom.within(Binding.SUM)
-        jump = f"{_short_number(level * 10 ** rng.uniform(-0.3, 0.7))} * ({inner} > {level})"
-        kink = f"{_short_number(10 ** rng.uniform(-0.5, 0.5))} * abs({inner} - {level})"
-        term = f"{rng.choice('+-')} {rng.choice([jump, jump, jump, kink])}"
+        level, inner = short_number(10 ** rng.uniform(-0.5, 1.8)), atom.within(Binding.SUM)
+        height, width = (short_number(level * rng.uniform(*r)) for r in ((0.5, 3), (0.2, 0.8)))
+        jump = f"{height} * ({inner} > {level})"
+        band = f"{height} * (abs({inner} - {level}) < {width})"
+        kink = f"{short_number(10 ** rng.uniform(-0.5, 0.5))} * abs({inner} - {level})"
+        term = f"{rng.choice('+-')} {rng.choice([jump, band, band, band, kink])}"
         new = Piece(f"{site.piece.within(Binding.SUM)} {term}", Binding.SUM)
         return self._replace(site, new, "Add a step")
 
@@ -151,7 +153,7 @@ class Rewriter:
 
     def _plus_term(self, old: Piece, site: Site) -> Piece:
         term = self._term(site)
-        size = _short_number(10 ** self._rng.uniform(-1.5, 1.5))
+        size = short_number(10 ** self._rng.uniform(-1.5, 1.5))
         factor = f" * {term.within(Binding.PRODUCT)}" if term else ""
         return Piece(
             f"{old.within(Binding.SUM)} {self._rng.choice('+-')} {size}{factor}", Binding.SUM
@@ -255,10 +257,6 @@ def _stubs(tree: Tree) -> Iterator[ast.stmt]:
                     yield last
                 case ast.Expr(value=ast.Constant(value=value)) if value is ...:
                     yield last
-
-
-def _short_number(value: float) -> float:
-    return float(f"{value:.2g}")
 
 
 def _short(code: str) -> str:

@@ -1,6 +1,5 @@
-"""Which program to change next, and which kind of change to try."""
+"""Which kind of change to try next."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import takewhile
@@ -11,12 +10,11 @@ import numpy as np
 
 from atoll.agentsys.models.interface import Situation, Trial
 from atoll.agentsys.offline.genome import FEW, Genome, Mutant, genome
+from atoll.agentsys.offline.outlook import Outlook, fitness
 from atoll.agentsys.offline.rewriting import Rewriter
 from atoll.agentsys.offline.tuning import Landscape, Step
 
 ATTEMPTS = 30
-ERA = 200
-"""Commits. A small program spends every other era on a fresh start, to leave a local optimum."""
 
 Tuning: TypeAlias = Callable[[Landscape], Step | None]
 Move = TypeVar("Move")
@@ -46,150 +44,122 @@ def propose(situation: Situation, rng: Random) -> Mutant | None:
     """Return a program that is none of those in sight, or None if nothing can be changed."""
     # Wild scores overflow; a step that is not finite is dropped.
     with np.errstate(all="ignore"):
-        return _Search(situation, rng).propose()
+        return _Turn(Outlook(situation, rng), rng).propose()
 
 
-class _Search:
-    def __init__(self, situation: Situation, rng: Random) -> None:
+class _Turn:
+    def __init__(self, outlook: Outlook, rng: Random) -> None:
+        self._view = outlook
         self._rng = rng
-        best, recent = situation.best, situation.recent
-        self._line = [*recent] if any(t.id == best.id for t in recent) else [best, *recent]
-        self._in_sight = [*situation.offers, *self._line]
-        self._genomes = {trial.id: genome(trial.program) for trial in self._in_sight}
-        self._last = self._line[-1]
-        self._own, self._offers = self._line, situation.offers
-        self._must_restart = False
-        if self._genome(best).is_small:
-            self._keep_apart()
-        self._trials = [*self._offers, *self._own]
-        # Moving on to an equal now and then crosses plateaus.
-        among = self._trials[::-1] if rng.random() < 0.3 else [*self._own, *self._offers]
-        self._leader = max(among, key=lambda t: (_fitness(t), -self._genome(t).size))
+        self._leader = outlook.leader
+        self._base = outlook.genome(outlook.leader)
 
     def propose(self) -> Mutant | None:
-        if not self._genome(self._leader).sources:
+        if not self._base.sources:
             return None
-        moves = [self._restart] * 5 if self._must_restart else []
-        moves += [self._follow, self._tune_challenger, self._graft]
-        if self._rng.random() >= self._rewrite_share():
-            moves += [self._retune] * ATTEMPTS
-        moves += [self._rewrite] * ATTEMPTS + [self._retune, self._improvise] * ATTEMPTS
-        seen = [trial.program for trial in self._in_sight]
+        moves = [self._guess, self._follow, self._tune_challenger, self._graft]
+        # The form is left alone while its numbers pay, and mostly so where they are many.
+        numbers = len(self._base.free)
+        share = 0.85 / (1 + (numbers / FEW) ** 2) if self._view.has_stalled() else 0
+        if numbers and self._rng.random() >= share:
+            moves += [self._retune] * ATTEMPTS + [self._probe] * 5
+        moves += [self._start_afresh, *[self._rewrite] * ATTEMPTS]
+        moves += [self._probe, self._improvise] * ATTEMPTS
+        seen = [trial.program for trial in self._view.in_sight]
         mutants = (move() for move in moves)
         return next((mutant for mutant in mutants if mutant and mutant.program not in seen), None)
 
-    def _keep_apart(self) -> None:
-        """Let a new line, or a fresh start, find an optimum of its own before it meets others."""
-        era = self._last.id // ERA
-        is_afresh = era % 2 == 1
-        if is_afresh or len(self._line) <= 20:
-            self._offers = []
-        if is_afresh:
-            # The line's first trial of the era was proposed before the era began.
-            fresh = [trial for trial in self._line if trial.id >= era * ERA][1:]
-            self._must_restart = all(trial.fitness is None for trial in fresh)
-            self._own = self._line if self._must_restart else fresh
-
-    def _restart(self) -> Mutant | None:
-        start, cuts = self._genome(self._leader), 0
-        while self._rng.random() < 0.7 and (cut := Rewriter(start, self._rng).drop_term()):
-            start, cuts = genome(cut.program), cuts + 1
-        values = Landscape(start, [(start, 0)], self._rng).scatter()
-        how = f"Start afresh, less {cuts} of the terms" if cuts else "Start afresh"
-        return self._credit(start.with_values(values, how), self._leader)
+    def _guess(self) -> Mutant | None:
+        """Zeros and ones say nothing of sign or size, so some new lines begin elsewhere."""
+        is_blank = self._base.is_small and set(self._base.free_values) <= {0, 1}
+        if is_blank and len(self._view.line) == 1 and self._rng.random() < 0.6:
+            return self._scatter(self._base, "Start from a guess")
+        return None
 
     def _follow(self) -> Mutant | None:
-        if self._rng.random() < 0.05:
+        view = self._view
+        if self._rng.random() > view.chance_of_being_first():
             return None
-        earlier = [trial for trial in self._trials if trial.id <= self._last.id]
-        return self._tune(self._last, Landscape.follow, earlier)
+        earlier = [trial for trial in view.trials if trial.id <= view.last.id]
+        return self._tune(view.last, Landscape.follow, earlier)
 
     def _tune_challenger(self) -> Mutant | None:
         """Give a new form a few turns to tune its numbers, as it seldom wins untuned."""
-        leader, last = self._genome(self._leader), self._genome(self._last)
-        streak = list(takewhile(lambda t: last.is_kin(self._genome(t)), reversed(self._own)))
-        if last.is_kin(leader) or not streak or streak[-1].fitness in (None, self._leader.fitness):
+        view, last = self._view, self._view.genome(self._view.last)
+        streak = list(takewhile(lambda trial: last.is_kin(view.genome(trial)), view.own[::-1]))
+        if last.is_kin(self._base) or streak[-1].fitness in (None, self._leader.fitness):
             return None
-        champion = max(streak, key=_fitness)
-        fresh = _fresh_sites(self._genome(champion), leader)
+        fresh = [site for site in last.free if last.values[site] not in self._base.values]
         if len(streak) == 1 and fresh:
-            return self._tune(champion, lambda landscape: landscape.probe(fresh))
-        gap, first_gap = (_fitness(self._leader) - _fitness(t) for t in (champion, streak[-1]))
-        hopeful = len(streak) == 1 or gap < first_gap * 0.5 ** (len(streak) / 2)
-        if hopeful and self._rng.random() < 0.3:
+            return self._tune(view.last, lambda landscape: landscape.probe(fresh))
+        champion = max(streak, key=fitness)
+        gap, first_gap = (fitness(self._leader) - fitness(t) for t in (champion, streak[-1]))
+        is_closing = len(streak) == 1 or gap < first_gap * 0.5 ** (len(streak) / 2)
+        if is_closing and self._rng.random() < 0.3:
             return self._tune(champion, self._draw(_TUNINGS))
         return None
 
     def _graft(self) -> Mutant | None:
-        return self._tune(self._leader, Landscape.graft) if self._is_migrant(self._leader) else None
+        is_migrant = self._view.is_migrant(self._leader)
+        return self._tune(self._leader, Landscape.graft) if is_migrant else None
 
     def _retune(self) -> Mutant | None:
         return self._tune(self._leader, self._draw(_TUNINGS))
 
+    def _probe(self) -> Mutant | None:
+        return self._tune(self._leader, Landscape.probe)
+
+    def _start_afresh(self) -> Mutant | None:
+        if not self._view.may_start_afresh() or self._rng.random() > 0.1:
+            return None
+        start, cuts = self._base, 0
+        while self._rng.random() < 0.7 and (cut := Rewriter(start, self._rng).drop_term()):
+            start, cuts = genome(cut.program), cuts + 1
+        return self._scatter(
+            start, "Start afresh" + (f", less {cuts} of the terms" if cuts else "")
+        )
+
+    def _scatter(self, start: Genome, how: str) -> Mutant | None:
+        values = Landscape(start, [(start, 0)], self._rng).scatter()
+        return self._credit(start.with_values(values, how), self._leader)
+
     def _rewrite(self) -> Mutant | None:
-        if self._rng.random() < 0.1:
+        view, rng, rewriter = self._view, self._rng, Rewriter(self._base, self._rng)
+        if rng.random() < 0.1:
             return self._tune(self._leader, Landscape.recount)
-        rewriter = Rewriter(self._genome(self._leader), self._rng)
-        if self._offers and not self._is_migrant(self._leader) and self._rng.random() < 0.1:
-            offer = self._rng.choice(self._offers)
-            return self._credit(rewriter.cross(self._genome(offer)), offer)
+        if view.offers and not view.is_migrant(self._leader) and rng.random() < 0.1:
+            offer = rng.choice(view.offers)
+            return self._credit(rewriter.cross(view.genome(offer)), offer, self._leader)
+        rewrite = self._draw(_REWRITES)
         # A wrong operator is the cheapest fault to find, and new terms would paper over it.
-        is_young = len(self._line) < 8 and self._rng.random() < 0.8
-        rewrite = Rewriter.swap_operator if is_young else self._draw(_REWRITES)
-        if not is_young and self._rng.random() < 0.7 and self._is_stepped():
+        if view.is_early() and rng.random() < 0.8:
+            rewrite = Rewriter.swap_operator
+        elif view.is_stepped() and rng.random() < 0.7:
             rewrite = Rewriter.add_step
         return self._credit(rewrite(rewriter), self._leader)
 
     def _improvise(self) -> Mutant | None:
-        base = self._rng.choice([self._leader, self._last])
-        return self._credit(Rewriter(self._genome(base), self._rng).improvise(), base)
-
-    def _is_stepped(self) -> bool:
-        """Whether unlike programs score exactly alike, as when only a ranking matters."""
-        scores = [trial.fitness for trial in self._line if trial.fitness is not None]
-        return len(scores) - len(set(scores)) >= 4
-
-    def _rewrite_share(self) -> float:
-        """Leave the form alone while its numbers pay, and mostly so where they are many."""
-        numbers = len(self._genome(self._leader).free)
-        if not numbers:
-            return 1
-        top = _fitness(self._leader)
-        earlier = max(map(_fitness, self._own[: -min(22, 6 * numbers)]), default=-math.inf)
-        is_paying = top - earlier > 0.02 * abs(top)
-        return 0 if is_paying else 0.85 / (1 + (numbers / FEW) ** 2)
+        base = self._rng.choice([self._leader, self._view.last])
+        start = self._view.genome(base)
+        return self._credit(Rewriter(start, self._rng).improvise(), base) if start.sources else None
 
     def _tune(self, base: Trial, move: Tuning, among: list[Trial] | None = None) -> Mutant | None:
-        start = self._genome(base)
-        trials = [(self._genome(trial), _fitness(trial)) for trial in among or self._trials]
-        kin = [trial for trial in trials if start.is_kin(trial[0])]
-        if not kin or not start.weights.any():
+        view, start = self._view, self._view.genome(base)
+        if not start.weights.any():
             return None
-        step = move(Landscape(start, kin, self._rng))
+        trials = [(view.genome(trial), fitness(trial)) for trial in among or view.trials]
+        step = move(Landscape(start, [t for t in trials if start.is_kin(t[0])], self._rng))
         return self._credit(start.with_values(*step), base) if step else None
 
-    def _credit(self, mutant: Mutant | None, source: Trial) -> Mutant | None:
-        if mutant is None or source.id == self._last.id:
-            return mutant
-        if self._is_migrant(source):
-            message = f"{mutant.message}, using migrant {source.id}"
-            return replace(mutant, message=message, migrant=source.id)
-        return replace(mutant, message=f"{mutant.message}, from commit {source.id}")
-
-    def _is_migrant(self, trial: Trial) -> bool:
-        return all(trial.id != own.id for own in self._line)
-
-    def _genome(self, trial: Trial) -> Genome:
-        return self._genomes[trial.id]
+    def _credit(self, mutant: Mutant | None, *sources: Trial) -> Mutant | None:
+        """Say what a mutant was made from, where that is not the workspace."""
+        for source in sources:
+            if mutant and self._view.is_migrant(source):
+                message = f"{mutant.message}, using migrant {source.id}"
+                mutant = replace(mutant, message=message, migrant=source.id)
+            elif mutant and source is not self._view.last:
+                mutant = replace(mutant, message=f"{mutant.message}, from commit {source.id}")
+        return mutant
 
     def _draw(self, moves: Mapping[Move, float]) -> Move:
         return self._rng.choices(list(moves), list(moves.values()))[0]
-
-
-def _fitness(trial: Trial) -> float:
-    return -math.inf if trial.fitness is None else trial.fitness
-
-
-def _fresh_sites(new: Genome, old: Genome) -> list[int]:
-    """Return the numbers that a change of form brought in."""
-    return [site for site in new.free if new.values[site] not in old.values]

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from atoll.agentsys.offline.climbing import newton_step, next_on_line
-from atoll.agentsys.offline.genome import Genome, Vector
+from atoll.agentsys.offline.genome import Genome, Vector, short_number
 
 Step: TypeAlias = tuple[Vector, str]
 """New values for all numbers, and how they were chosen."""
@@ -60,12 +60,11 @@ class Landscape:
         return self.probe(sites) if sites else None
 
     def scatter(self) -> Vector:
-        """Give most numbers a new sign and size."""
+        """Give every number a new sign and a new, round size."""
         rng, step = self._rng, self._here.copy()
         for site in self._base.free:
-            if rng.random() < 0.7:
-                size = (abs(step[site]) or 1) ** rng.random() * 10 ** rng.uniform(-1, 0.7)
-                step[site] = rng.choice((-1, 1)) * size
+            size = (abs(step[site]) or 1) ** rng.random() * 10 ** rng.uniform(-1, 0.7)
+            step[site] = rng.choice((-1, 1)) * short_number(size)
         return self._integral(step)
 
     def nudge_row(self) -> Step | None:
