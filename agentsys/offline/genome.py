@@ -78,6 +78,12 @@ class Genome:
             first += len(source.numbers)
         return [group for group in groups if self.weights[group].all()]
 
+    @cached_property
+    def is_an_order(self) -> bool:
+        """Whether most of its numbers form one list that holds each index once."""
+        lists = [sorted(self.values[g]) for g in self.groups if len(g) > max(4, len(self.free) / 2)]
+        return any(np.all(np.diff(items) == 1) and items[0] in (0, 1) for items in lists)
+
     def with_values(self, values: Vector, how: str) -> Mutant | None:
         """Return the program with these numbers, rounded so that they stay readable."""
         if not np.isfinite(values).all():

@@ -57,7 +57,10 @@ class _Turn:
     def propose(self) -> Mutant | None:
         if not self._base.sources:
             return None
+        moves: list[Callable[[], Mutant | None]]
         moves = [self._guess, self._follow, self._tune_challenger, self._graft]
+        if self._base.is_an_order and self._rng.random() < 0.9:
+            moves = [lambda: self._tune(self._leader, Landscape.reorder)] * ATTEMPTS + moves
         # The form is left alone while its numbers pay, and mostly so where they are many.
         numbers = len(self._base.free)
         share = 0.85 / (1 + (numbers / FEW) ** 2) if self._view.has_stalled() else 0

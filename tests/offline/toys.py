@@ -40,6 +40,22 @@ def circles():
     return Toy(start, fitness, 1.05 * fitness(names["f"]))
 
 
+def best_fit():
+    """A hundred sequences are packed side by side, so `f` has to work element by element."""
+    sequences = np.random.default_rng(864202469).integers(20, 101, (100, 120))
+
+    def fitness(f):
+        bins = np.full((100, 120), 150)
+        for step, item in enumerate(sequences.T):
+            items, open_bins = item[:, None], bins[:, : min(step + 1, 70)]
+            scores = np.where(open_bins >= items, f(items, open_bins), -np.inf)
+            bins[np.arange(100), scores.argmax(axis=1)] -= item
+        return -np.count_nonzero(bins < 150) if bins.min() >= 0 else -12_000
+
+    start = "import numpy as np\n\n\ndef f(item, bins):\n    return -(bins - item)\n"
+    return Toy(start, fitness, fitness(lambda item, bins: item - bins) + 1)
+
+
 def threshold(start, cut, high):
     xs = np.random.default_rng(0).uniform(0, high, 200)
     return Toy(f"def f(x):\n    return x > {start}\n", lambda f: np.mean(f(xs) == (xs > cut)), 0.99)
@@ -95,6 +111,8 @@ TUNED_ON = {
     "missing term": curve("1.5 * x + 1", lambda x: 2 * x + 1 - 0.8 * x**2),
     "wrong operator": curve("x * y + z", lambda x, y, z: x * y - z, inputs="xyz"),
     "no constants": curve("x", lambda x, y: 3 * x * y + 5, inputs="xy"),
+    "tour": tour(),
+    "best fit": best_fit(),
     "integers": integers([17, 3, 240]),
 }
 
@@ -116,6 +134,5 @@ HELD_OUT = {
         [-1.2, 1.0], lambda p: 100 * (p[1] - p[0] ** 2) ** 2 + (1 - p[0]) ** 2, 0.01
     ),
     "twelve numbers": point([0.0] * 12, lambda p: np.sum((p - np.arange(-5, 7) ** 3) ** 2), 1),
-    "tour": tour(),
     "knapsack": knapsack(),
 }
