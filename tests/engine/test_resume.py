@@ -123,7 +123,7 @@ def test_a_live_run_takes_hints_and_refuses_a_second_process(task, tmp_path):
     assert "islands are 0 to 1" in atoll("say", run, "x", "--island", 2).stderr
 
 
-@pytest.mark.parametrize(("first", "second"), permutations(PROTOCOLS, 2))
+@pytest.mark.parametrize(("first", "second"), list(permutations(PROTOCOLS, 2)))
 def test_a_moved_run_goes_on_with_more_budget_and_another_provider(task, tmp_path, first, second):
     script = climber(analyses=1, reasoning="Hm.")
     done = search(task, script, "budget.commits=3", protocol=first)
