@@ -45,7 +45,7 @@ def _warm_up(settings: Settings, compartment: str) -> None:
     if settings["packages"]:
         site.addsitedir(settings["packages"])
     site.main()
-    semaphores.use_anonymous_memory()
+    semaphores.use_temporary_files()
     for module in ("numpy.random", *settings["preload"].get(compartment, ())):
         _preload(module)
 

@@ -35,23 +35,36 @@ def drop_capabilities() -> None:
 
 def thread_count() -> int:
     """Of the whole machine."""
-    _checked(_sysinfo(info := _SystemInfo()))
-    return int.from_bytes(info.raw[80:82], "little")
+    return _system_figure(80, 2)
+
+
+def shared_memory() -> int:
+    """The whole machine's, in bytes."""
+    return _system_figure(48, 8)
 
 
 def process_ids() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdigit()]
 
 
+def report(pid: int, name: str) -> bytes:
+    with open(f"/proc/{pid}/{name}", "rb") as file:
+        return file.read()
+
+
 def status_field(pid: int, name: bytes) -> int:
-    with open(f"/proc/{pid}/status", "rb") as status:
-        return number_after(b"\n" + name + b":", status.read())
+    return number_after(b"\n" + name + b":", report(pid, "status"))
 
 
 def number_after(label: bytes, text: bytes) -> int:
     """Zero where the label is missing, as it is for a process that has no memory left."""
     _, found, rest = text.partition(label)
     return int(rest.split(None, 1)[0]) if found else 0
+
+
+def _system_figure(offset: int, size: int) -> int:
+    _checked(_sysinfo(info := _SystemInfo()))
+    return int.from_bytes(info.raw[offset : offset + size], "little")
 
 
 def _words(*arguments: int | bytes) -> list[ctypes.c_long | bytes]:

@@ -9,12 +9,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from atoll.sandbox import frames, wire
-from atoll.sandbox.inside import cell, usage
+from atoll.sandbox.inside import cell
 from atoll.sandbox.inside.clock import Clock
 from atoll.sandbox.inside.facility import Facility
 from atoll.sandbox.inside.folders import Area, Shared, remove_tree
 from atoll.sandbox.inside.output import Output
 from atoll.sandbox.inside.trees import Tree
+from atoll.sandbox.inside.usage import Meter
 from atoll.sandbox.interface import Compartment, Files, Limits, Plain
 
 _ROUND_SECONDS = 0.025
@@ -63,15 +64,15 @@ class Process:
         facility, began = self._facility, self._clock.seconds()
         with facility.user() as user:
             area = Area(facility.root, self._order["files"], self._shared, user)
+            meter = Meter(area.path, self.limits)
             pid, exited = await self._fork(channel)
             with facility.tree(pid, user, area.path) as tree:
                 self._running = pid, exited, tree
-                await self._watch(self._brief(area, user), area, exited, tree)
+                await self._watch(self._brief(area, user), meter, exited, tree)
                 self._running = None
             seconds = self._clock.seconds() - began
             self._read_the_rest()
-            if not self._exceeded and usage.exceeds_disk(area.path, [], self.limits.disk_mb << 20):
-                self._exceeded = "disk_mb"
+            self._exceeded = self._exceeded or meter.exceeded([], thorough=True)
             self.files = area.collect() if self._order["collect"] else None
             remove_tree(area.path)
         self.ending = self._describe(exited.result(), seconds)
@@ -97,7 +98,7 @@ class Process:
         }
 
     async def _watch(
-        self, brief: Plain, area: Area, exited: asyncio.Future[int], tree: Tree
+        self, brief: Plain, meter: Meter, exited: asyncio.Future[int], tree: Tree
     ) -> None:
         self._loop.add_reader(self._output.descriptor, self._read_output)
         self._loop.add_reader(self.control.fileno(), self._read_control)
@@ -108,9 +109,12 @@ class Process:
         while not exited.done():
             await asyncio.wait([exited], timeout=pause)
             rounds, began = rounds + 1, time.thread_time()
+            is_due = rounds % _ROUNDS_PER_DISK_CHECK == 0
             if not exited.done() and self._clock.seconds() > self.limits.seconds:
                 self.stop("seconds")
-            elif not self._is_stopped and (limit := self._measure(area, tree, rounds)):
+            elif not self._is_stopped and (
+                limit := meter.exceeded(tree.members(), thorough=is_due)
+            ):
                 self.stop(limit)
             least = _ROUND_SECONDS * (4 if self._clock.is_paused else 1)
             pause = max(least, 2 * (time.thread_time() - began))
@@ -120,21 +124,6 @@ class Process:
             await asyncio.sleep(0.001)
             tree.kill()
         self._loop.remove_writer(self.control.fileno())
-
-    def _measure(self, area: Area, tree: Tree, rounds: int) -> str | None:
-        """The limit that the job is over, if any."""
-        members = tree.members()
-        if len(members) > self.limits.processes:
-            return "processes"  # At once, since a fork bomb grows while it is measured.
-        threads, count = usage.live_threads(members)
-        if count > self.limits.processes:
-            return "processes"
-        if usage.exceeds_memory(threads, self.limits.memory_mb << 20):
-            return "memory_mb"
-        is_due = rounds % _ROUNDS_PER_DISK_CHECK == 0
-        if is_due and usage.exceeds_disk(area.path, threads, self.limits.disk_mb << 20):
-            return "disk_mb"
-        return None
 
     async def send(self, message: Plain) -> None:
         with suppress(OSError):  # The job may be gone.

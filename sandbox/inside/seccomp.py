@@ -48,6 +48,8 @@ _FORBIDDEN = (
 _ATTRIBUTES = tuple(
     f"{by}{verb}xattr" for by in ("", "l", "f") for verb in ("get", "set", "list", "remove")
 )
+# The last three pin a whole page for each byte in a buffer. Libraries fall back on plain copying.
+_UNCOUNTED_MEMORY = ("memfd_create", "sendfile", "splice", "vmsplice")
 _OWNERS_AND_TIMES = ("chown", "fchown", "lchown", "fchownat", "utime", "utimes", "futimesat")
 
 AIMED_AT_A_PROCESS = (
@@ -95,11 +97,14 @@ def _common_rules(network: bool) -> dict[str, Program]:
     families = (socket.AF_INET, socket.AF_INET6) if network else ()
     # The watchdog reads one table of open files for each process.
     shares_files = _if(0, [_CLONE_THREAD], denied, _ALLOW, _CLONE_THREAD | _CLONE_FILES)
+    keeps_buffer = _if(2, [socket.SO_SNDBUF], _fail(0), _ALLOW)
     return {
         **dict.fromkeys(_FORBIDDEN, denied),
         **dict.fromkeys(() if network else ("bind", "connect"), denied),
         **dict.fromkeys((*_ATTRIBUTES, "fallocate"), _fail(errno.EOPNOTSUPP)),
-        "memfd_create": _fail(errno.ENOSYS),
+        **dict.fromkeys(_UNCOUNTED_MEMORY, _fail(errno.ENOSYS)),
+        # The watchdog counts each socket at the default size, so asking for more changes nothing.
+        "setsockopt": _if(1, [socket.SOL_SOCKET], keeps_buffer, _ALLOW),
         "socket": _if(0, families, _ALLOW, denied),
         # A datagram socket could send to a named one, even as half of a pair.
         "socketpair": _if(1, [socket.SOCK_STREAM, socket.SOCK_SEQPACKET], _ALLOW, denied, 0xF),

@@ -3,18 +3,21 @@
 import ctypes
 import importlib
 import mmap
+import tempfile
 from typing import Any
 
 from atoll.sandbox.inside.linux import libc
 
 
-def use_anonymous_memory() -> None:
+def use_temporary_files() -> None:
     """Its locks and shared values then work between forked processes."""
     native: Any = importlib.import_module("_multiprocessing")
     heap: Any = importlib.import_module("multiprocessing.heap")
 
     def create(cls: Any, kind: int, value: int, maximum: int, name: str, unlink: bool) -> Any:
-        memory = mmap.mmap(-1, mmap.PAGESIZE)
+        with tempfile.TemporaryFile() as file:
+            file.truncate(mmap.PAGESIZE)
+            memory = mmap.mmap(file.fileno(), mmap.PAGESIZE)
         address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
         libc.sem_init(ctypes.c_void_p(address), 1, value)
         lock = cls._rebuild(address, kind, maximum, None)

@@ -1,92 +1,117 @@
 """Measures a job from outside. What it has hidden from measurement counts as over the limit."""
 
 import os
-import re
-import stat
+import shutil
+from collections.abc import Callable
 from contextlib import suppress
 
+from atoll.sandbox.inside import linux
 from atoll.sandbox.inside.folders import walk
-from atoll.sandbox.inside.linux import number_after, status_field
+from atoll.sandbox.inside.holdings import GONE, Holdings, size_on_disk
+from atoll.sandbox.interface import Limits
 
 MAX_FILES = 20_000
 
-_BLOCK = 4096
-_GONE = (FileNotFoundError, ProcessLookupError)
-_DELETED_MAPPING = re.compile(rb"^(\w+)-(\w+) \S+ \S+ \S+ (\d+) +(/.*) \(deleted\)$", re.MULTILINE)
+# Ordinary programs load a library and then delete it. No one file can pass the disk limit.
+_UNSIZED_FILES = 3
 
 
-def live_threads(members: list[int]) -> tuple[list[int], int]:
+class Meter:
+    def __init__(self, area: str, limits: Limits) -> None:
+        self._area = area
+        self._processes = limits.processes
+        self._memory, self._disk = limits.memory_mb << 20, limits.disk_mb << 20
+        self._machines_memory = _Rise(linux.shared_memory)
+        self._machines_disk = _Rise(lambda: shutil.disk_usage(os.path.dirname(area)).used)
+
+    def exceeded(self, members: list[int], *, thorough: bool) -> str | None:
+        """The limit that the job is over, if any. Only a thorough look covers its files."""
+        if len(members) > self._processes:
+            return "processes"  # At once, since a fork bomb grows while it is measured.
+        threads, count = _live_threads(members)
+        if count > self._processes:
+            return "processes"
+        if _exceeds_memory(threads, self._memory):
+            return "memory_mb"
+        return self._exceeded_by_files(threads) if thorough else None
+
+    def _exceeded_by_files(self, threads: list[int]) -> str | None:
+        held = Holdings(self._area)
+        for thread in threads:
+            try:
+                held.add(thread)
+            except GONE:
+                continue
+            except PermissionError:
+                if _footprint(thread):  # Otherwise it is only dying.
+                    return "disk_mb"
+        if _exceeds_memory(threads, self._memory - sum(held.buffers.values())):
+            return "memory_mb"
+        if held.has_shared_memory and self._machines_memory.so_far() > self._memory:
+            return "memory_mb"
+        is_unsized = held.has_files_in_transit or len(held.only_mapped) > _UNSIZED_FILES
+        if is_unsized and self._machines_disk.so_far() > self._disk:
+            return "disk_mb"
+        return "disk_mb" if _exceeds_disk(self._area, held.deleted, self._disk) else None
+
+
+class _Rise:
+    """The growth of a figure of the whole machine, which stands in for a size that is kept back."""
+
+    def __init__(self, read: Callable[[], int]) -> None:
+        self._read = read
+        self._lowest = read()
+
+    def so_far(self) -> int:
+        now = self._read()
+        self._lowest = min(self._lowest, now)
+        return now - self._lowest
+
+
+def _live_threads(members: list[int]) -> tuple[list[int], int]:
     """A thread to measure each process by, as its first may have ended; and the count of all."""
     chosen, count = [], 0
     for pid in members:
-        with suppress(*_GONE):
+        with suppress(*GONE):
             threads = [int(name) for name in os.listdir(f"/proc/{pid}/task")]
             count += len(threads)
-            chosen += threads[:1] if len(threads) < 2 or _resident(pid) else threads[1:2]
+            chosen += threads[:1] if len(threads) < 2 or _footprint(pid) else threads[1:2]
     return chosen, count
 
 
-def exceeds_memory(threads: list[int], limit: int) -> bool:
-    # Resident sizes are quick to read, but count a shared page once for each process.
-    return sum(map(_resident, threads)) > limit and sum(map(_proportional, threads)) > limit
+def _exceeds_memory(threads: list[int], limit: int) -> bool:
+    # Footprints are quick to read, but count a shared page once for each process.
+    return sum(map(_footprint, threads)) > limit and sum(map(_share, threads)) > limit
 
 
-def exceeds_disk(area: str, threads: list[int], limit: int) -> bool:
-    sizes: dict[int, int] = {}
+def _exceeds_disk(area: str, deleted: dict[int, int], limit: int) -> bool:
+    sizes = dict(deleted)
     try:
         for count, (_, status) in enumerate(walk(area)):
             if count > MAX_FILES:
                 return True
-            sizes[status.st_ino] = _size(status)
+            sizes[status.st_ino] = size_on_disk(status)
     except OSError:
         return True
-    for thread in threads:
-        try:
-            sizes = _deleted_mappings(thread, area) | sizes | _deleted_files(thread)
-        except _GONE:
-            continue
-        except PermissionError:
-            if _resident(thread):  # Otherwise it is only dying.
-                return True
     return sum(sizes.values()) > limit
 
 
-def _resident(thread: int) -> int:
+def _footprint(thread: int) -> int:
     try:
-        return status_field(thread, b"VmRSS") << 10
-    except _GONE:
+        return _bytes_in(thread, "status", b"VmRSS", b"VmSwap", b"VmPTE")
+    except GONE:
         return 0
 
 
-def _proportional(thread: int) -> int:
+def _share(thread: int) -> int:
     try:
-        with open(f"/proc/{thread}/smaps_rollup", "rb") as summary:
-            text = summary.read()
+        # Pages of libraries and other files are only cache.
+        pages = _bytes_in(thread, "smaps_rollup", b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
+        return pages + _bytes_in(thread, "status", b"VmPTE")
     except OSError:
-        return _resident(thread)
-    # Pages of libraries and other files are only cache.
-    return (number_after(b"Pss_Anon:", text) + number_after(b"Pss_Shmem:", text)) << 10
+        return _footprint(thread)
 
 
-def _size(status: os.stat_result) -> int:
-    return max(status.st_blocks * 512, _BLOCK)
-
-
-def _deleted_files(thread: int) -> dict[int, int]:
-    sizes = {}
-    for number in os.listdir(f"/proc/{thread}/fd"):
-        with suppress(*_GONE):
-            status = os.stat(f"/proc/{thread}/fd/{number}")
-            if status.st_nlink == 0 and stat.S_ISREG(status.st_mode):
-                sizes[status.st_ino] = _size(status)
-    return sizes
-
-
-def _deleted_mappings(thread: int, area: str) -> dict[int, int]:
-    with open(f"/proc/{thread}/maps", "rb") as file:
-        maps = file.read()
-    return {
-        int(inode): int(end, 16) - int(start, 16)
-        for start, end, inode, path in _DELETED_MAPPING.findall(maps)
-        if path.startswith(os.fsencode(area))
-    }
+def _bytes_in(thread: int, report: str, *fields: bytes) -> int:
+    text = linux.report(thread, report)
+    return sum(linux.number_after(b"\n" + field + b":", text) for field in fields) << 10

@@ -140,6 +140,7 @@ ON_THE_KERNEL = {
     "message queue": "call('msgctl', call('msgget', 0, 0o1600), 0, None)",
     "semaphore": "call('semctl', call('semget', 0, 1, 0o1600), 0, 0)",
     "uncounted memory": "os.memfd_create('x')",
+    "pinned pages": "call('vmsplice', os.pipe()[1], bytes(16), 1, 0)",
     "datagram pair": "socket.socketpair(type=socket.SOCK_DGRAM)",
     "abstract socket": "socket.socketpair()[0].bind('')",
     "tracing": "call('ptrace', 0x4206, subprocess.Popen(['sleep', '30']).pid, 0, 0)",

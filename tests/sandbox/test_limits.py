@@ -30,6 +30,33 @@ GREED = {
             os.read(ready, 1)
         """,
     ),
+    "shared memory, no longer resident": (
+        "memory_mb",
+        """
+        import mmap
+        held = mmap.mmap(-1, 250 << 20)
+        for _ in range(25):
+            held.write(bytes(10 << 20))
+            held.madvise(mmap.MADV_DONTNEED)
+        """,
+    ),
+    "page tables": (
+        "memory_mb",
+        """
+        import mmap
+        held = mmap.mmap(-1, 90 << 30, mmap.MAP_PRIVATE, mmap.PROT_READ)
+        held.madvise(mmap.MADV_NOHUGEPAGE)
+        held[:: 2 << 20]
+        """,
+    ),
+    "socket buffers": (
+        "memory_mb",
+        """
+        held = [end for _ in range(450) for end in socket.socketpair()]
+        for end in held:
+            end.send(bytes(1 << 18), socket.MSG_DONTWAIT)
+        """,
+    ),
     "processes": (
         "processes",
         "held = [subprocess.Popen(['sleep', '60'], start_new_session=True) for _ in range(20)]",
@@ -52,6 +79,27 @@ GREED = {
         held = [tempfile.TemporaryFile(buffering=0) for _ in range(3)]
         for file in held:
             file.write(bytes(2 << 20))
+        """,
+    ),
+    "deleted files, only mapped": (
+        "disk_mb",
+        """
+        import tempfile
+        for _ in range(20):
+            with tempfile.TemporaryFile(buffering=0) as file:
+                file.write(bytes(3 << 20))
+                ctypes.CDLL(None).mmap(None, 4096, 1, 1, file.fileno(), 0)
+        """,
+    ),
+    "deleted files in transit": (
+        "disk_mb",
+        """
+        import tempfile
+        held = socket.socketpair()
+        for _ in range(20):
+            with tempfile.TemporaryFile(buffering=0) as file:
+                file.write(bytes(3 << 20))
+                socket.send_fds(held[0], [b"."], [file.fileno()])
         """,
     ),
     "output": ("output_mb", "for _ in range(2048): print('x' * 1023)"),
@@ -78,6 +126,17 @@ async def test_memory_that_processes_share_counts_once(sandbox):
         time.sleep(0.3)
     """
     returned(await sandbox.run(job(source, limits={"memory_mb": 200})))
+
+
+async def test_a_socket_buffer_cannot_be_enlarged(sandbox, control):
+    source = """
+        end, option = socket.socketpair()[0], (socket.SOL_SOCKET, socket.SO_SNDBUF)
+        before = end.getsockopt(*option)
+        end.setsockopt(*option, 1 << 30)
+        result = end.getsockopt(*option) > before
+    """
+    assert not await value_of(sandbox, source)
+    assert await value_of(control, source)
 
 
 async def test_a_flood_keeps_its_head_and_its_tail(sandbox):
