@@ -55,7 +55,7 @@ def targets(results: Results) -> Iterator[Verdict]:
         commits = int(reached[0]) + 1 if reached.size else None
         yield (
             commits is not None and commits <= 45,
-            f"{family}: reaches round-robin's final quality within 45 commits ({commits or 'never'})",
+            f"{family}: matches round-robin's 90 commits in 45 or fewer ({commits or 'never'})",
         )
         sign, figures = _compare(tree[family], results["UCB bandit"][family])
         yield sign > 0, f"{family}: significantly better than the UCB bandit ({figures})"

@@ -31,9 +31,9 @@ class Spending:
 
 @dataclass(slots=True)
 class Odds:
-    """How often a move has gained. It starts as if four of eight tries had."""
+    """How often a kind of turn has improved its idea. It starts from eight imagined tries."""
 
-    gains: int = 4
+    gains: int
     tries: int = 8
 
     def add(self, gained: bool) -> None:
@@ -41,8 +41,8 @@ class Odds:
         self.tries += 1
 
     def after(self, misses: int) -> float:
-        """The chance of a gain where the move has just missed so often. The run counts as six."""
-        return self.gains / self.tries * 6 / (6 + misses)
+        """The chance of a gain after so many misses. The rarer gains are, the less a miss says."""
+        return 1 / (self.tries / self.gains + misses / 3)
 
 
 @dataclass(slots=True, eq=False)
@@ -59,6 +59,8 @@ class Idea:
     """The recent size of its gains, each as a share of all its progress."""
     failed_forks: int = 0
     """Forks at the best commit that did not beat it."""
+    dry_turns: int = 0
+    """Its turns since that commit."""
     has_led: bool = False
     spending: Spending = field(default_factory=Spending)
 
@@ -69,10 +71,12 @@ class Idea:
             # Rounded, so that the float error of a shifted or scaled score decides nothing.
             size = round(1 - share(self.best, self.origin, fitness), 6)
             self.growth += GAIN_WEIGHT * (size - self.growth)
-        self.best_commit, self.best, self.failed_forks = commit, fitness, 0
+        self.best_commit, self.best = commit, fitness
+        self.failed_forks = self.dry_turns = 0
 
     def miss(self) -> None:
         self.growth *= MISS_DECAY
+        self.dry_turns += 1
 
     def standing(self) -> tuple[float, int]:
         """A sort key: the best first, and the earlier on a tie."""
@@ -87,6 +91,12 @@ class AgentState:
     best: float = -inf
     misses: int = 0
     """Turns since it last beat its own best."""
+
+    @property
+    def situation(self) -> str:
+        if self.best < self.idea.best:
+            return "behind"
+        return "missed" if self.misses else "gained"
 
     def after(self, fitness: float | None) -> "AgentState":
         if fitness is not None and fitness > self.best:

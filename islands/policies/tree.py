@@ -26,8 +26,10 @@ AT_HAND = 3.0
 """An idle island's own idea is preferred, so that agents get turns in a row to show their worth."""
 RESTART_DECAY = 1.3
 """How fast one more idea loses its appeal."""
-TURNS_TO_FOCUS = 30
-"""Per island."""
+TURNS_PER_ISLAND = 30
+"""The length of run that focus is paced for, unless the budget is smaller."""
+FORK_WEIGHT = 1.6
+"""Times the success rate of forks. Where gains are rare, an agent needs what its misses taught."""
 SHORTLIST = 16
 """How many leading ideas, and idle islands, one decision weighs. This keeps its time flat."""
 
@@ -36,21 +38,20 @@ class Tree:
     """Scores enter only by order and by ratios of differences, so their units do not matter."""
 
     def __init__(
-        self, setting: Setting, focus: float = 3.0, restarts: float = 10.0, thrift: float = 0.5
+        self, setting: Setting, focus: float = 7.0, restarts: float = 11.0, thrift: float = 0.5
     ) -> None:
         self._full_focus = _within("focus", focus, 100)
         self._restarts = _within("restarts", restarts, 1_000_000)
         self._thrift = _within("thrift", thrift, 10)
-        self._horizon = min(setting.commits or inf, TURNS_TO_FOCUS * setting.islands)
+        self._horizon = min(setting.commits or inf, TURNS_PER_ISLAND * setting.islands)
         self._start = inf if setting.start.fitness is None else setting.start.fitness
         self._ideas: SortedKeyList[Idea, tuple[float, int]] = SortedKeyList(key=Idea.standing)
         self._agents: dict[int, AgentState] = {}
         self._tips: dict[int, int] = {}  # by island, for those that have an agent
-        self._odds = {Move.CONTINUE: Odds(), Move.FORK: Odds()}
+        self._odds = {"missed": Odds(4), "behind": Odds(2), "fork": Odds(4)}
         self._spending = {move: Spending() for move in Move}
         self._total = Spending()
         self._leaders = 0  # ideas that have held the record
-        self._record_turn = 0
 
     def ask(self, idle: Sequence[int], running: Sequence[Assignment], rng: Random) -> Assignment:
         focus = self._focus()
@@ -73,7 +74,7 @@ class Tree:
         return self._move_within(idea, island, running, reasons)
 
     def tell(self, assignment: Assignment, outcome: Outcome) -> None:
-        move = _move_behind(assignment, outcome)
+        move = Move.NEW if outcome.parent == START else assignment.move
         self._total.add(outcome.cost)
         self._spending[move].add(outcome.cost)
         self._tips.pop(assignment.island, None)
@@ -85,12 +86,8 @@ class Tree:
         else:
             return
         after, idea = before.after(outcome.fitness), before.idea
-        gained = after.best > before.best
-        # An agent that has just gained always goes on, so such turns say nothing of the choice.
-        if move == Move.FORK or (move == Move.CONTINUE and before.misses):
-            self._odds[move].add(gained)
-        if move == Move.FORK and outcome.parent == idea.best_commit and not gained:
-            idea.failed_forks += 1
+        if outcome.parent == assignment.commit:
+            self._learn(str(assignment.reasons.get("option")), outcome.parent, after)
         idea.spending.add(outcome.cost)
         if outcome.commit is None:
             idea.miss()
@@ -98,6 +95,13 @@ class Tree:
         else:
             self._tips[assignment.island] = outcome.commit
             self._file(outcome.commit, after)
+
+    def _learn(self, option: str, parent: int, agent: AgentState) -> None:
+        gained = agent.best > agent.idea.best
+        if option in self._odds:
+            self._odds[option].add(gained)
+        if option == "fork" and parent == agent.idea.best_commit and not gained:
+            agent.idea.failed_forks += 1
 
     def _file(self, commit: int, agent: AgentState) -> None:
         self._agents[commit], idea = agent, agent.idea
@@ -110,16 +114,17 @@ class Tree:
         self._ideas.remove(idea)
         idea.gain(commit, agent.best)
         self._ideas.add(idea)
-        if is_record:
-            self._record_turn = self._total.turns
-            self._leaders += not idea.has_led
+        if is_record and not idea.has_led:
+            self._leaders += 1
             idea.has_led = True
 
     def _focus(self) -> float:
-        """How much rank counts. It rises through the run, and falls while a record stands."""
-        turns = self._total.turns
-        progress = min(1, turns / self._horizon)
-        return self._full_focus * progress * (self._record_turn + 1) / (turns + 1)
+        """How much rank counts. It rises through the run, and falls as the leader runs dry."""
+        if not self._ideas:
+            return 0.0
+        leader, turns = self._ideas[0], self._total.turns
+        dryness = leader.dry_turns / (leader.spending.turns + 1)
+        return self._full_focus * turns / (turns + 2 * self._horizon) * (1 - dryness)
 
     def _worth(self, idea: Idea, focus: float, in_flight: int, at_hand: bool) -> float:
         rank = self._rank(idea)
@@ -136,29 +141,35 @@ class Tree:
     def _move_within(
         self, idea: Idea, island: int, running: Sequence[Assignment], reasons: dict[str, float]
     ) -> Assignment:
-        """Let an agent that holds the idea's best go on, or fork one afresh at that commit."""
-        busy = Counter(turn.commit for turn in running)
-        forks = idea.failed_forks + busy[idea.best_commit]
-        fork = self._odds[Move.FORK].after(forks) / self._rank(idea)
-        fork /= self._price(self._spending[Move.FORK])
-        holders = [(Move.FORK, idea.tip)] if not busy[idea.tip] else []
-        own = self._tips.get(island)
-        if own and self._agents[own].idea is idea and self._agents[own].best == idea.best:
-            holders.insert(0, (Move.CONTINUE, own))
-        go_on, move, commit = max(
-            ((self._chance_of_going_on(move, tip), move, tip) for move, tip in holders),
-            key=lambda option: option[0],
-            default=(0.0, Move.FORK, idea.best_commit),
-        )
-        reasons = reasons | {"continue_chance": go_on, "fork_chance": fork}
-        if go_on > fork:
-            return Assignment(island, move, commit, reasons=reasons)
-        return Assignment(island, Move.FORK, idea.best_commit, digest=True, reasons=reasons)
+        """Let one of the idea's agents go on, or fork afresh at its best commit."""
+        busy = [turn.commit for turn in running]
+        agents = {}
+        if self._idea_at(self._tips.get(island)) is idea:
+            agents[self._tips[island]] = Move.CONTINUE
+        if idea.tip not in busy:
+            # A fork at an agent's last commit wakes it, on whichever island is free.
+            agents.setdefault(idea.tip, Move.FORK)
+        chances = {tip: self._chance_of_going_on(tip, move) for tip, move in agents.items()}
+        go_on = max(chances.values(), default=0.0)
+        fork = self._chance_of_fork(idea, busy.count(idea.best_commit))
+        why: dict[str, float | str] = {**reasons, "continue_chance": go_on, "fork_chance": fork}
+        if fork > go_on:
+            why["option"] = "fork"
+            return Assignment(island, Move.FORK, idea.best_commit, digest=True, reasons=why)
+        tip = max(chances, key=chances.__getitem__)
+        why["option"] = self._agents[tip].situation
+        return Assignment(island, agents[tip], tip, reasons=why)
 
-    def _chance_of_going_on(self, move: Move, tip: int) -> float:
-        misses = self._agents[tip].misses
-        chance = self._odds[Move.CONTINUE].after(misses) if misses else 1.0
-        return chance / self._price(self._spending[move])
+    def _chance_of_going_on(self, tip: int, move: Move) -> float:
+        agent = self._agents[tip]
+        odds = self._odds.get(agent.situation)  # none for one that has just gained: it goes on
+        return (odds.after(agent.misses) if odds else 1.0) / self._price(self._spending[move])
+
+    def _chance_of_fork(self, idea: Idea, in_flight: int) -> float:
+        odds = self._odds["fork"]
+        weight = FORK_WEIGHT * odds.after(0) / self._rank(idea)
+        chance = odds.after(idea.failed_forks + in_flight)
+        return weight * chance / self._price(self._spending[Move.FORK])
 
     def _price(self, spending: Spending) -> float:
         return float(spending.relative_to(self._total) ** self._thrift)
@@ -168,14 +179,6 @@ class Tree:
 
     def _idea_at(self, commit: int | None) -> Idea | None:
         return self._agents[commit].idea if commit else None
-
-
-def _move_behind(assignment: Assignment, outcome: Outcome) -> Move:
-    """A fork with no digest only wakes an agent that had lost its island, so it continues."""
-    if outcome.parent == START:
-        return Move.NEW
-    afresh = assignment.digest and outcome.parent == assignment.commit
-    return Move.FORK if afresh else Move.CONTINUE
 
 
 def _within(name: str, value: object, most: int) -> float:
