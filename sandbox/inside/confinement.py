@@ -15,6 +15,9 @@ from atoll.sandbox.interface import Compartment, Limits, Plain
 ConfineJob = Callable[[Plain], None]
 
 _OPEN_FILES = 1024
+_SPARE_SECONDS = 10
+_LONGEST_SECONDS = 1 << 32  # The kernel turns it into nanoseconds, which must not overflow.
+_CORES = os.cpu_count() or 1
 
 
 def confine_server(settings: Settings, compartment: str) -> tuple[ConfineJob, int | None]:
@@ -35,6 +38,8 @@ def set_backstops(limits: Limits) -> None:
     """Kernel limits above the watchdog's, which bound what can happen between its rounds."""
     _cap(resource.RLIMIT_NOFILE, _OPEN_FILES)
     _cap(resource.RLIMIT_FSIZE, (limits.disk_mb + 1) << 20)
+    # Ends a busy process even if its supervisor is gone, and allows it every core until then.
+    _cap(resource.RLIMIT_CPU, min((limits.seconds + _SPARE_SECONDS) * _CORES, _LONGEST_SECONDS))
     # This counts address space, such as threads' stacks, that may never become memory.
     _cap(resource.RLIMIT_DATA, (2 * limits.memory_mb + 16 * limits.processes + 1024) << 20)
 
@@ -67,7 +72,7 @@ def _become_user(brief: Plain) -> None:
     _cap(resource.RLIMIT_NPROC, 2 * Limits(*brief["limits"]).processes + 64)
 
 
-def _cap(which: int, limit: int) -> None:
+def _cap(which: int, limit: float) -> None:
     hard = resource.getrlimit(which)[1]
-    limit = min(limit, (1 << 62) if hard == resource.RLIM_INFINITY else hard)
-    resource.setrlimit(which, (limit, limit))
+    capped = int(min(limit, (1 << 62) if hard == resource.RLIM_INFINITY else hard))
+    resource.setrlimit(which, (capped, capped))

@@ -8,14 +8,15 @@ import signal
 import site
 import socket
 import sys
+import tempfile
 import traceback
-from contextlib import suppress
 from typing import NoReturn
 
 from atoll.sandbox import wire
-from atoll.sandbox.inside import linux, semaphores
+from atoll.sandbox.inside import linux
 from atoll.sandbox.inside.cell import run_job
 from atoll.sandbox.inside.confinement import ConfineJob, confine_server
+from atoll.sandbox.inside.parallel import adapt_multiprocessing
 from atoll.sandbox.inside.settings import Settings
 
 MESSAGE_BYTES = 1 << 17
@@ -25,7 +26,7 @@ def main() -> None:
     supervisor = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    settings, compartment = wire.decode(supervisor.recv(MESSAGE_BYTES))
+    settings, compartment, variables = wire.decode(supervisor.recv(MESSAGE_BYTES))
     try:
         confine_job, listener = confine_server(settings, compartment)
     except linux.Unsupported as refusal:
@@ -35,6 +36,7 @@ def main() -> None:
     socket.send_fds(supervisor, [wire.encode(("confined",))], listeners)
     for descriptor in listeners:
         os.close(descriptor)
+    os.environ.update(variables)
     _warm_up(settings, compartment)
     supervisor.send(wire.encode(("warm",)))
     _serve(supervisor, confine_job)
@@ -45,16 +47,28 @@ def _warm_up(settings: Settings, compartment: str) -> None:
     if settings["packages"]:
         site.addsitedir(settings["packages"])
     site.main()
-    semaphores.use_temporary_files()
-    for module in ("numpy.random", *settings["preload"].get(compartment, ())):
-        _preload(module)
+    # Some packages, such as Matplotlib, must write a cache before they can be imported.
+    with tempfile.TemporaryDirectory(dir=f"{settings['root']}/jobs") as os.environ["HOME"]:
+        for module in ("numpy.random", *settings["preload"].get(compartment, ())):
+            _preload(module)
+    adapt_multiprocessing()  # Only now, or a lock made at import would be shared by all jobs.
 
 
 def _preload(module: str) -> None:
     if module not in sys.modules:
-        with suppress(Exception, SystemExit):  # The job that needs it will meet the same error.
+        before = set(sys.modules)
+        try:
             importlib.import_module(module)
+        except (Exception, SystemExit):  # noqa: BLE001 - the job that needs it will try again
+            _forget_orphans(sys.modules.keys() - before)
         gc.freeze()  # A child's collector would otherwise touch, and so copy, every page.
+
+
+def _forget_orphans(names: set[str]) -> None:
+    """The modules that a failed package leaves behind would break the next try at importing it."""
+    for name in sorted(names):
+        if "." in name and name.rpartition(".")[0] not in sys.modules:
+            del sys.modules[name]
 
 
 def _serve(supervisor: socket.socket, confine_job: ConfineJob) -> None:

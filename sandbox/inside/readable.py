@@ -8,6 +8,7 @@ from contextlib import suppress
 from glob import escape, glob
 
 from atoll.sandbox.inside.landlock import LIST, READ, WRITE, Rule
+from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.settings import Settings
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include")
@@ -32,7 +33,13 @@ class Readable:
         self._allowed = self._imported | _existing(
             [*_SYSTEM, *_installation(), *(_NETWORK if settings["network"] else ())]
         )
-        self._hidden = {self._root, *settings["hidden"], *self._copies_of_atoll()}
+        self._hidden = {*settings["hidden"], *self._copies_of_atoll()}
+        for folder in self._allowed:
+            if _holds(folder, self._root):  # Other sandboxes keep their hidden data beside it.
+                raise Unsupported(
+                    f"The temporary folder lies inside {folder}, which programs may read. "
+                    "Set TMPDIR to a folder elsewhere."
+                )
 
     def exact_rules(self) -> list[Rule]:
         paths = [part for path in self._allowed for part in _carve(path, self._hidden)]
@@ -45,7 +52,7 @@ class Readable:
         paths: set[str] = set()
         for path in self._allowed:
             top = "/" + path.split("/")[1]
-            paths.update(_carve(path, {self._root}) if _holds(top, self._root) else [top])
+            paths.add(path if _holds(top, self._root) else top)
         return [*((path, READ) for path in paths), _NULL]
 
     def _copies_of_atoll(self) -> set[str]:

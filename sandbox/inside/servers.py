@@ -20,6 +20,8 @@ main()
 """
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 _REQUESTS_IN_FLIGHT = 8
+# Otherwise `hash(text)` and the order of sets, and so scores, would change with each new sandbox.
+_SAME_HASHES = {"PYTHONHASHSEED": "0"}
 
 Forked = tuple[int, asyncio.Future[int]]
 """A child's process id, and its exit code: negative for a signal."""
@@ -35,16 +37,19 @@ class Server:
         self._forking: deque[asyncio.Future[Forked]] = deque()
         self._exits: dict[int, asyncio.Future[int]] = {}
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        variables = _environment(settings)
+        # Python's own variables wait until it is confined, since they can make it load code.
+        at_start = {name: value for name, value in variables.items() if name[:6] != "PYTHON"}
         with theirs:
             # A new interpreter, since the supervisor's memory holds every job's data.
             self._process = subprocess.Popen(
-                [sys.executable, "-ISBu", "-Xutf8", "-c", _START, f"{settings['root']}/code"],
+                [sys.executable, "-PSsBu", "-Xutf8", "-c", _START, f"{settings['root']}/code"],
                 stdin=theirs.fileno(),
                 stdout=sys.stderr,
-                env=_environment(settings),
+                env=at_start | _SAME_HASHES,
                 start_new_session=True,
             )
-        self._socket.send(wire.encode((settings, compartment)))
+        self._socket.send(wire.encode((settings, compartment, variables)))
         self._loop.add_reader(self._socket, self._receive)
 
     async def fork(self, module: str, descriptors: list[int]) -> Forked:
@@ -82,10 +87,10 @@ def _environment(settings: Settings) -> dict[str, str]:
         **os.environ,
         **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
         **({"PYTHONPATH": settings["packages"]} if settings["packages"] else {}),
-        "HOME": "/nonexistent",
         "USER": "sandbox",
         "LANG": "C.UTF-8",
         "MPLBACKEND": "Agg",
+        "JOBLIB_MULTIPROCESSING": "0",  # Its workers are new Pythons, which cannot share locks.
         "PYTHONDONTWRITEBYTECODE": "1",
         **settings["env"],
     }

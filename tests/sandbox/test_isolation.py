@@ -161,6 +161,20 @@ async def test_a_job_has_nowhere_to_leave_state(sandbox, control, name):
     assert await works(control, ON_THE_KERNEL[name], CANDIDATE)
 
 
+async def test_in_a_container_reading_a_file_leaves_no_trace(venue):
+    if venue.kind != "docker":
+        pytest.skip("a native job leaves access times")
+    source = """
+        before = os.stat("file").st_atime_ns
+        time.sleep(0.05)
+        open("file").read()
+        result = os.stat("file").st_atime_ns == before
+    """
+    async with open_sandbox(venue.setup()) as sandbox:
+        await sandbox.share({"file": b"public"}, {})
+        assert await value_of(sandbox, source)
+
+
 async def test_a_job_has_no_capabilities(sandbox):
     source = """
         header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)(*[1] * 6)

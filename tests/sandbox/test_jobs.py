@@ -59,6 +59,23 @@ ORDINARY_WORK = {
             total = sum(pool.map(abs, [-10, 10])) + executor.submit(abs, -22).result()
         result = multiprocessing.Value("i", total).value
     """,
+    "start methods": """
+        from multiprocessing import Pool, get_context, set_start_method
+        set_start_method("spawn")
+        with Pool(1) as one, get_context("forkserver").Pool(1) as two:
+            result = one.apply(abs, [-20]) + two.apply(abs, [-22])
+    """,
+    "shared memory": """
+        import mmap
+        from multiprocessing.shared_memory import SharedMemory
+        named, anonymous = SharedMemory(create=True, size=1), mmap.mmap(-1, 1)
+        if not os.fork():
+            (same := SharedMemory(named.name)).buf[0], anonymous[0] = 20, 22
+            os._exit(0)
+        os.wait()
+        result = named.buf[0] + anonymous[0]
+        named.unlink()
+    """,
     "asyncio": """
         import asyncio
         async def main():
@@ -152,6 +169,11 @@ async def test_each_job_has_its_own_random_state(sandbox):
     source = "import random, numpy; result = random.random(), numpy.random.rand()"
     draws = [await value_of(sandbox, source) for _ in range(3)]
     assert len({number for pair in draws for number in pair}) == 6
+
+
+async def test_text_hashes_alike_in_every_sandbox(sandbox, control):
+    source = "result = hash('search')"
+    assert await value_of(sandbox, source) == await value_of(control, source, EVALUATOR)
 
 
 async def test_jobs_import_the_shipped_package(sandbox):

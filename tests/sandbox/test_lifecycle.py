@@ -148,6 +148,26 @@ async def test_a_module_that_fails_to_preload_is_passed_over(kind):
         assert await value_of(sandbox, "result = 'colorsys' in sys.modules", EVALUATOR)
 
 
+async def test_packages_that_write_or_lock_at_import_work(kind):
+    code = {
+        **CODE,
+        "caching.py": b"import os; open(os.path.expanduser('~/cache'), 'w').close()",
+        "locking/part.py": b"from multiprocessing import Lock",
+        "locking/__init__.py": b"import locking.part; lock = locking.part.Lock()",
+    }
+    source = "import locking; result = 'caching' in sys.modules, locking.lock.acquire(False)"
+    setup = Venue(kind).setup(code=code, preload={EVALUATOR: ["caching", "locking"]})
+    async with open_sandbox(setup) as sandbox:
+        for _ in range(2):  # The first job leaves its lock taken.
+            assert await value_of(sandbox, source, EVALUATOR) == (True, True)
+
+
+async def test_a_temporary_folder_that_jobs_could_read_is_refused(system_environment, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(system_environment / "bin"))
+    with pytest.raises(SandboxError, match="Set TMPDIR"):
+        await kind_of(Venue("native", str(system_environment / "bin/python")).setup())
+
+
 @pytest.fixture
 def python_without_landlock(tmp_path):
     """An interpreter to which the kernel reports Landlock's first system call as missing."""

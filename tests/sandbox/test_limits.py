@@ -139,6 +139,12 @@ async def test_a_socket_buffer_cannot_be_enlarged(sandbox, control):
     assert await value_of(control, source)
 
 
+async def test_the_kernel_would_end_a_busy_process_without_the_supervisor(sandbox):
+    source = "result = subprocess.getoutput('ulimit -Ht'), os.cpu_count()"
+    allowed, cores = await value_of(sandbox, source)
+    assert 60 * cores < int(allowed) < 120 * cores
+
+
 async def test_a_flood_keeps_its_head_and_its_tail(sandbox):
     result = await sandbox.run(job("print('head', 'x' * (4 << 20), 'tail')"))
     output = result.ending.output
