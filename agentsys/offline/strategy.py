@@ -22,7 +22,7 @@ Move = TypeVar("Move")
 _TUNINGS: dict[Tuning, float] = {
     Landscape.probe: 4,
     Landscape.nudge_row: 4,
-    Landscape.warp: 6,
+    Landscape.warp: 14,
     Landscape.redraw_row: 2,
     Landscape.reorder: 4,
     Landscape.carry_on: 1,
