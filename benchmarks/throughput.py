@@ -23,7 +23,7 @@ ANALYSES = 200
 
 
 def commit_rates(folder: Path, sandbox: list[str], commits: int) -> tuple[float, float]:
-    """Over the whole process, and once its sandbox is up."""
+    """Over the whole process, and over the search alone."""
     serials = count(2)
     with ModelServer(lambda seen: submit(program(next(serials))), record=False) as server:
         words = [*sandbox, *server.overrides("chat"), f"budget.commits={commits}"]
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", default=["native", "docker"])
     options = parser.parse_args()
     print(f"{options.commits} commits, 3 islands, {os.cpu_count()} cores; medians of {ROUNDS} runs")
-    print("sandbox  commits/s, whole process  commits/s, sandbox up  analysis, ms")
+    print("sandbox  commits/s, whole process  commits/s, searching   analysis, ms")
     for kind in options.kinds:
         sandbox = [f"sandbox.kind={kind}", f"sandbox.image={options.image}"]
         with tempfile.TemporaryDirectory() as name:

@@ -22,26 +22,28 @@ Reach: TypeAlias = tuple[Key, Any, str]
 
 def require_consent(spec: Spec, settings: Settings, trust: Trust) -> None:
     """Raise unless the user has agreed to each far-reaching setting that a file makes."""
-    if trust is True:
-        return
     asks: dict[Path, list[str]] = {}
     for key, value, effect in _reaches(spec):
         if file := settings.origin(*key).file:
             asks.setdefault(file, []).append(f"{dotted(key)}: {json.dumps(value)} {effect}")
     for file, lines in asks.items():
-        record = _record(file, lines)
-        if record.exists():
-            continue
-        if not (trust and trust(file, lines)):
-            listed = "".join(f"\n  {line}" for line in lines)
-            raise SpecError(
-                f"{file}: these settings reach past the sandbox and need your consent:{listed}\n"
-                "If you trust this file, pass --trust. Or set those keys on the command line."
-            )
-        # Where the answer cannot be kept, it still holds for this run.
-        with suppress(OSError):
-            record.parent.mkdir(parents=True, exist_ok=True)
-            record.write_text(json.dumps([str(file.absolute()), *lines], indent=2))
+        consent_to(file, lines, trust)
+
+
+def consent_to(file: Path, lines: Sequence[str], trust: Trust) -> None:
+    """Raise unless the user agrees to these lines, or has before."""
+    if trust is True or not lines or (record := _record(file, lines)).exists():
+        return
+    if not (trust and trust(file, lines)):
+        listed = "".join(f"\n  {line}" for line in lines)
+        raise SpecError(
+            f"{file}: these settings reach past the sandbox and need your consent:{listed}\n"
+            "If you trust this file, pass --trust. Or set those keys on the command line."
+        )
+    # Where the answer cannot be kept, it still holds for this run.
+    with suppress(OSError):
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.write_text(json.dumps([str(file.absolute()), *lines], indent=2))
 
 
 def _record(file: Path, lines: Sequence[str]) -> Path:
@@ -75,7 +77,12 @@ def _reaches(spec: Spec) -> Iterator[Reach]:
 
 def _key_reaches(key: Key, model: Model) -> Iterator[Reach]:
     variable, provider = model.api_key_env, model.name.partition("/")[0]
-    if variable is None or provider not in USUAL_KEYS:
+    if provider not in USUAL_KEYS:
+        return
+    if model.price and (variable or not model.base_url):
+        for name, usd in model.price.model_dump(exclude_none=True).items():
+            yield (*key, "price", name), usd, "is what the dollar cap counts your spending by"
+    if variable is None:
         return
     if model.base_url:
         yield (*key, "base_url"), model.base_url, f"is sent the value of {variable}"

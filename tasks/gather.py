@@ -53,6 +53,7 @@ class _Gatherer:
         program, main_file = self._program(spec.program, hidden)
         public = self._public(spec.public, hidden, program)
         private = read_files(self._private, TASK, self._root)
+        editable = set(program.values())
         return Task(
             name=name,
             source=self._source,
@@ -64,6 +65,7 @@ class _Gatherer:
             main_file=main_file,
             public=read_files(public, DATA, self._root),
             private=private,
+            origins={key: path for key, path in self._private.items() if path not in editable},
         )
 
     def _description(self, spec: Spec) -> str:

@@ -9,7 +9,7 @@ from atoll.sandbox.interface import Files
 from atoll.tasks.consent import Trust, require_consent
 from atoll.tasks.folder import JOURNAL, PROGRAM, list_files, read_files, real
 from atoll.tasks.gather import gather
-from atoll.tasks.layers import command_line, file_layer
+from atoll.tasks.layers import Layer, command_line, file_layer
 from atoll.tasks.settings import Settings
 from atoll.tasks.spec import OFFLINE, Budget, Spec, SpecError
 from atoll.tasks.task import Task
@@ -17,7 +17,9 @@ from atoll.tasks.wording import spec_error, suggest
 from atoll.tasks.yaml_reader import read_yaml
 
 __all__ = [
+    "REVISABLE",
     "bundled_tasks",
+    "load_layered",
     "load_task",
     "presets",
     "read_program",
@@ -29,7 +31,7 @@ __all__ = [
 _HERE = Path(__file__).resolve().parent
 _SPEC_NAMES = ("task.yaml", "task.yml")
 _OFFLINE_BUDGET = {"minutes": 0.5, "commits": None}
-_REVISABLE = ("budget", "model", "island_models", "judge", "sandbox")
+REVISABLE = ("budget", "model", "island_models", "judge", "sandbox")
 
 
 def bundled_tasks() -> dict[str, Path]:
@@ -49,12 +51,16 @@ def load_task(
     trust: Trust = False,
 ) -> Task:
     """Read a bundled task, a folder or a YAML file; lay the preset over it, then the overrides."""
+    named = [] if preset is None else [file_layer(_find_preset(preset))]
+    return load_layered(task, [*named, command_line(overrides)], trust)
+
+
+def load_layered(task: str | Path, layers: Sequence[Layer], trust: Trust) -> Task:
+    """Each layer keeps the file that it came from, which decides whether it needs consent."""
     name, source = _find_task(task)
     settings = Settings()
-    settings.lay(file_layer(source))
-    if preset is not None:
-        settings.lay(file_layer(_find_preset(preset)))
-    settings.lay(command_line(overrides))
+    for layer in (file_layer(source), *layers):
+        settings.lay(layer)
     spec = _anchor_programs(settings.spec(), settings)
     budgeted = any(settings.is_set("budget", key) for key in ("commits", "minutes", "tokens"))
     if _is_offline(spec) and not budgeted:
@@ -75,9 +81,9 @@ def revise(spec: Spec, overrides: Sequence[str], *, commits_made: int | None = N
     settings.lay(layer)
     revised = _anchor_programs(settings.spec(), settings)
     for key, _ in layer.settings:
-        if key[0] not in _REVISABLE:
+        if key[0] not in REVISABLE:
             raise layer.error(
-                key, f"a run keeps this for life. Only {', '.join(_REVISABLE)} can change."
+                key, f"a run keeps this for life. Only {', '.join(REVISABLE)} can change."
             )
     timed_by_default = _is_offline(spec) and _with(spec, "budget", **_OFFLINE_BUDGET) == spec
     if not timed_by_default or layer.sets("budget", "minutes"):

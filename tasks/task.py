@@ -1,5 +1,6 @@
 """A task, read into memory."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,3 +24,5 @@ class Task:
     public: Files
     private: Files
     """What the evaluator may read: the task's folder, and the files named in `params`."""
+    origins: Mapping[str, Path]
+    """Where each private file that is no part of the program was read from."""

@@ -41,6 +41,7 @@ class Briefer:
             line_best=self._history.commits[commit.line_best],
             offers=self._offers(),
             assignment=self.assignment(forked=False),
+            commits_left=self._commits_left(),
             limit=self._station.output_limit,
             source_limit=self._station.source_limit,
         )
@@ -70,10 +71,10 @@ class Briefer:
         news = [
             hint for hint in self._state.hints[heard:] if hint.island in (None, self._island.id)
         ]
-        return render("hint", hints=news) if news else ""
+        # Where they do not all fit, the newest matter most.
+        return render("hint", hints=news)[-self._station.source_limit // 2 :] if news else ""
 
     def feedback(self, commit: Commit, *, migrants_arrived: bool) -> str:
-        budget = self._state.spec.budget.commits
         elites = self._history.archive.elites(self._island.id)[:3]
         others = [self._history.commits[e.commit] for e in elites if e.commit != commit.id]
         return render(
@@ -81,8 +82,9 @@ class Briefer:
             commit=commit,
             best=self._history.commits[commit.line_best],
             elites=others,
+            axes=self._state.spec.features,
             offers=self._offers() if migrants_arrived else [],
-            commits_left=None if budget is None else budget - self._history.spent,
+            commits_left=self._commits_left(),
             limit=self._station.output_limit,
         )
 
@@ -94,6 +96,10 @@ class Briefer:
             recent=[self._trial(commit) for commit in line],
             offers=[self._trial(commit) for commit in self._offers()],
         )
+
+    def _commits_left(self) -> int | None:
+        budget = self._state.spec.budget.commits
+        return None if budget is None else budget - self._history.spent
 
     def _trial(self, commit: Commit) -> Trial:
         return Trial(commit.id, commit.fitness, self._journal.files(commit.event.files))

@@ -1,12 +1,10 @@
 """Replaces a long conversation with a new one that opens on the agent's lab notebook."""
 
-from collections.abc import Sequence
-
 from atoll.agentsys.agent.dialogue import Dialogue
 from atoll.agentsys.agent.prompting import clip, render
 from atoll.agentsys.engine.gateway import Question
 from atoll.agentsys.journal.events import Compacted
-from atoll.agentsys.models.interface import Message, Prompt, ProviderFault, Request, Response
+from atoll.agentsys.models.interface import Prompt, ProviderFault, Request, Response
 from atoll.agentsys.models.tokens import estimate_tokens, most_tokens
 
 FULL = 0.85
@@ -28,28 +26,42 @@ def is_costly(dialogue: Dialogue) -> bool:
 
 async def compact(dialogue: Dialogue) -> None:
     """Ask for the notebook at the end of the conversation, where all before it is cached."""
-    conversation = dialogue.conversation
+    station, conversation = dialogue.station, dialogue.conversation
     prompt = _request_for_notebook(dialogue, transcript="")
+    output = station.gateway.room_for_output(conversation.tokens + estimate_tokens([prompt]))
+    request = Request(station.system, [*conversation.messages, prompt], station.tools, output)
+
+    def keep(response: Response) -> None:
+        if response.reply.text.strip() and not response.reply.calls:
+            start_afresh(dialogue, response.reply.text)
+
+    most_input = conversation.most_tokens + most_tokens([prompt])
     try:
-        await _write_notebook(
-            dialogue,
-            [*conversation.messages, prompt],
-            conversation.tokens + estimate_tokens([prompt]),
-            conversation.most_tokens + most_tokens([prompt]),
+        await station.gateway.ask(
+            Question(request, dialogue.island, "compaction", most_input, keep)
         )
     except ProviderFault as overflow:
-        await recover(dialogue, overflow)
+        station.gateway.overflowed(overflow, conversation.tokens)
+    if conversation.has_replies:
+        await compact_from_extract(dialogue)
 
 
-async def recover(dialogue: Dialogue, overflow: ProviderFault) -> None:
-    """Compact a conversation that the model can no longer take in, from an extract."""
-    station, conversation = dialogue.station, dialogue.conversation
-    station.gateway.overflowed(overflow, conversation.tokens)
-    extract = clip(render("transcript", messages=conversation.messages), station.gateway.window)
+async def compact_from_extract(dialogue: Dialogue) -> None:
+    """For a model that cannot take the conversation in, or would not leave its tools alone."""
+    station, messages = dialogue.station, dialogue.conversation.messages
+    extract = clip(render("transcript", messages=messages), station.gateway.window)
     prompt = _request_for_notebook(dialogue, extract)
-    parts = (*station.preamble, prompt)
+    parts = (station.system, prompt)
+    output = station.gateway.room_for_output(estimate_tokens(parts))
+    request = Request(station.system, [prompt], (), output)
+
+    def keep(response: Response) -> None:
+        start_afresh(dialogue, response.reply.text)
+
     try:
-        await _write_notebook(dialogue, [prompt], estimate_tokens(parts), most_tokens(parts))
+        await station.gateway.ask(
+            Question(request, dialogue.island, "compaction", most_tokens(parts), keep)
+        )
     except ProviderFault:
         start_afresh(dialogue, "")
 
@@ -66,15 +78,3 @@ def start_afresh(dialogue: Dialogue, notebook: str) -> None:
 def _request_for_notebook(dialogue: Dialogue, transcript: str) -> Prompt:
     words = min(700, dialogue.station.output_limit // 8)
     return Prompt(render("notebook", transcript=transcript, words=words))
-
-
-async def _write_notebook(
-    dialogue: Dialogue, messages: Sequence[Message], tokens: int, most_input: int
-) -> None:
-    def keep(response: Response) -> None:
-        start_afresh(dialogue, response.reply.text)
-
-    station = dialogue.station
-    output = station.gateway.room_for_output(tokens)
-    request = Request(station.system, messages, station.tools, output)
-    await station.gateway.ask(Question(request, dialogue.island, "compaction", most_input, keep))

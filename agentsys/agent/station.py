@@ -33,4 +33,4 @@ class Station:
     @property
     def source_limit(self) -> int:
         """Characters of a file that go into the conversation at once."""
-        return min(40_000, self.gateway.window // 2)
+        return min(40_000, self.gateway.window * 3 // 4)

@@ -71,7 +71,7 @@ class Toolbox:
                 edited = replace_once(raw, _encodable(arguments.old), _encodable(arguments.new))
                 return self._write(arguments.path, edited.encode(errors="surrogateescape"))
         assert isinstance(arguments, tools.ReadCommit)
-        return self._read_commit(arguments.id)
+        return self._read_commit(arguments.id, restore=arguments.restore)
 
     def _read(self, path: str, offset: int) -> str:
         if path.startswith(OUTPUT):
@@ -93,13 +93,17 @@ class Toolbox:
         aside = "" if self._workspace.commits(name) else " It is not part of the program."
         return f"Saved {name}.{aside}"
 
-    def _read_commit(self, number: int) -> str:
+    def _read_commit(self, number: int, *, restore: bool) -> str:
         commits = self._run.state.history.commits
         if number not in range(len(commits)):
             raise ToolError(f"There is no commit {number}. They run from 0 to {len(commits) - 1}.")
         program = self._run.journal.files(commits[number].event.files)
+        if restore:
+            self._workspace.restore(commits[number].event.files)
         limit = self._station.output_limit
-        return render("commit", commit=commits[number], program=program, limit=limit)
+        return render(
+            "commit", commit=commits[number], program=program, limit=limit, restored=restore
+        )
 
     async def _analyse(self, call: ToolCall, code: str) -> None:
         allowed = self._run.spec.search.analyses_per_commit
@@ -111,10 +115,18 @@ class Toolbox:
             self._run.record(
                 Analysed(island=self._island, ok=analysis.ok, seconds=analysis.seconds)
             )
-            self._workspace.replace(analysis.workspace)
-            left = f"[Analyses left before you commit: {allowed - self._turn.analyses}]"
-            output = analysis.output.rstrip() or "(nothing was printed)"
-            self._answer(call, f"{output}\n{left}", self._station.output_limit)
+            before = self._workspace.program
+            dropped = self._workspace.replace(analysis.workspace)
+            text = render(
+                "analysis",
+                output=analysis.output.rstrip(),
+                changed=[
+                    p for p, digest in self._workspace.program.items() if before.get(p) != digest
+                ],
+                dropped=dropped,
+                left=allowed - self._turn.analyses,
+            )
+            self._answer(call, text, self._station.output_limit)
 
     async def _commit(self, call: ToolCall, message: str) -> None:
         state, committer = self._run.state, self._station.committer

@@ -44,9 +44,10 @@ class Commit(BaseModel):
 
 
 class ReadCommit(BaseModel):
-    """Show a commit's program and result, from any island. The workspace does not change."""
+    """Show a commit's program and result, from any island."""
 
     id: int
+    restore: bool = Field(False, description="Also make it the program in your workspace.")
 
 
 ARGUMENTS: dict[str, type[BaseModel]] = {

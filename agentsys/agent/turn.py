@@ -6,7 +6,7 @@ from atoll.agentsys.agent import compaction
 from atoll.agentsys.agent.dialogue import Dialogue
 from atoll.agentsys.agent.prompting import render
 from atoll.agentsys.engine.halt import Halt
-from atoll.agentsys.engine.wallet import LEAST_OUTPUT, Unaffordable
+from atoll.agentsys.engine.wallet import Unaffordable
 from atoll.agentsys.journal.events import Answered, Replied
 from atoll.agentsys.models.interface import ProviderFault, ToolCall
 from atoll.islands.policy import Move
@@ -16,6 +16,9 @@ IDLE_REPLIES = 4
 
 LAST_CHANCES = 5
 """Replies that an agent has left, once it has been told to commit."""
+
+OVERFLOWS = 5
+"""Tries at one reply, each in a window taken to be smaller than the last."""
 
 
 class AgentTurn:
@@ -50,11 +53,14 @@ class AgentTurn:
         return list(self._conversation.unanswered.values())
 
     async def _get_reply(self) -> None:
-        await self._prepare()
-        try:
-            await self._dialogue.get_reply()
-        except ProviderFault as overflow:
-            await self._recover(overflow)
+        for _ in range(OVERFLOWS):
+            await self._prepare()
+            try:
+                return await self._dialogue.get_reply()
+            except ProviderFault as overflow:
+                reason = str(overflow)
+                await self._recover(overflow)
+        raise Halt("context", f"The task does not fit in the model's context: {reason}")
 
     async def _prepare(self) -> None:
         dialogue, turn = self._dialogue, self._turn
@@ -78,12 +84,9 @@ class AgentTurn:
 
     async def _recover(self, overflow: ProviderFault) -> None:
         dialogue = self._dialogue
+        dialogue.station.gateway.overflowed(overflow, self._conversation.tokens)
         if self._conversation.has_replies:
-            await compaction.recover(dialogue, overflow)
-            return
-        # Only the briefing is there. It shows less in a smaller window, which may be enough.
-        gateway = dialogue.station.gateway
-        gateway.overflowed(overflow, self._conversation.tokens)
-        dialogue.say(dialogue.briefer.briefing(self._turn.agent.notebook or None), "briefing")
-        if self._conversation.tokens + LEAST_OUTPUT > gateway.window:
-            raise Halt("context", f"The task does not fit in the model's context: {overflow}")
+            await compaction.compact_from_extract(dialogue)
+        else:
+            # Only the briefing is there. It shows less in a smaller window, which may be enough.
+            dialogue.say(dialogue.briefer.briefing(self._turn.agent.notebook or None), "briefing")

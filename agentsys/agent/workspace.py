@@ -12,6 +12,8 @@ from atoll.sandbox.interface import Files
 SCRATCH = "scratch/"
 MOST_FILES = 1000
 LONGEST_PATH = 200
+MOST_KEPT_BYTES = 2 << 20
+"""Of what one analysis writes, since the journal keeps every version."""
 
 
 class ToolError(Exception):
@@ -57,11 +59,30 @@ class Workspace:
         self._record({**self.manifest, **self._run.journal.keep({name: content})})
         return name
 
-    def replace(self, files: Files) -> None:
-        """Take over what an analysis left, less any file that `write` would refuse."""
-        usable = {path: content for path, content in files.items() if self._usable(path)}
-        if manifest_of(usable) != self.manifest:
-            self._record(self._run.journal.keep(usable))
+    def restore(self, program: Manifest) -> None:
+        """Swap in another program. Scratch files that stand in its way go."""
+        scratch = {
+            path: digest
+            for path, digest in self.manifest.items()
+            if not self.commits(path) and not any(_nested(path, other) for other in program)
+        }
+        self._record({**scratch, **program})
+
+    def replace(self, files: Files) -> list[str]:
+        """Take over what an analysis left, and return the changes that cannot be kept."""
+        now = manifest_of(files)
+        manifest = {path: digest for path, digest in self.manifest.items() if path in now}
+        changed = [path for path in now if now[path] != manifest.get(path)]
+        room, dropped = MOST_KEPT_BYTES, []
+        for path in sorted(changed, key=lambda path: (not self.commits(path), len(files[path]))):
+            if self._usable(path) and len(files[path]) <= room:
+                manifest |= self._run.journal.keep({path: files[path]})
+                room -= len(files[path])
+            else:
+                dropped.append(path)
+        if manifest != self.manifest:
+            self._record(manifest)
+        return dropped
 
     def _usable(self, path: str) -> bool:
         try:
@@ -73,11 +94,15 @@ class Workspace:
         if name in self._task.public:
             raise ToolError(f"{name!r} is a public file, and read-only.")
         for other in (*self.manifest, *self._task.public):
-            if other.startswith(f"{name}/") or name.startswith(f"{other}/"):
+            if _nested(name, other):
                 raise ToolError(f"{name!r} cannot be a file while {other!r} is one.")
 
     def _record(self, manifest: Manifest) -> None:
         self._run.record(Edited(island=self._turn.assignment.island, files=manifest))
+
+
+def _nested(one: str, other: str) -> bool:
+    return one.startswith(f"{other}/") or other.startswith(f"{one}/")
 
 
 def clean(path: str) -> str:

@@ -1,6 +1,7 @@
 """`atoll eval`."""
 
 import asyncio
+import os
 from pathlib import Path
 
 import typer
@@ -14,7 +15,7 @@ from atoll.agentsys.engine import single
 def evaluate(
     name: str, words: list[str], split: str, out: Path | None, *, trust: bool, as_json: bool
 ) -> None:
-    names_program = bool(words) and ("=" not in words[0] or Path(words[0][:255]).exists())
+    names_program = bool(words) and ("=" not in words[0] or os.path.exists(words[0]))
     program = Path(words[0]) if names_program else None
     task = load(name, words[names_program:], trust=trust)
     scored = asyncio.run(single.evaluate(task, program, split, out))

@@ -89,6 +89,5 @@ class Progress:
         return True
 
     def _say(self, text: str, style: str = "") -> None:
-        # A reader that has gone away is no reason to stop a search.
-        with suppress(OSError):
+        with suppress(OSError):  # the terminal may be gone
             self._screen.print(styled(text, style))

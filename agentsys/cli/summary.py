@@ -43,7 +43,7 @@ def _account(summary: Summary) -> Iterator[Text]:
     yield styled(
         f"{summary['commits']:,} commits ({summary['failed_commits']:,} failed), "
         f"{summary['analyses']:,} analyses and {summary['evaluations']:,} evaluations "
-        f"in {duration(summary['seconds'])}. Sandbox: {summary['sandbox']}."
+        f"in {duration(summary['seconds'])}. Sandbox: {summary['sandbox'] or 'not started'}."
     )
     for name, spend in summary["models"].items():
         yield styled(f"{name}: {'not an LLM, and free.' if name == OFFLINE else _bill(spend)}")
@@ -92,7 +92,8 @@ def _result(summary: Summary) -> Iterator[Text]:
         yield styled("No improvement: nothing beat the starting program.", "yellow")
     else:
         if summary["improved"] is False:
-            yield styled("No improvement shown: the difference could be chance.", "yellow")
+            why = "the difference could be chance" if summary["noisy"] else "it scores no better"
+            yield styled(f"No improvement shown: {why}.", "yellow")
         title = "Winner" if summary["concluded"] else "Best so far, not yet checked afresh"
         yield styled(f"{title}: commit {best['id']}, {one_line(best['message'])}")
     yield styled(f"Program: {folder / BEST}")

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,15 @@ from rich.text import Text
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+class _Screen(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has gone away is no reason to stop a search."""
+        with suppress(SystemExit):
+            super().on_broken_pipe()
+
+
 def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return _Screen(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def inert(text: str) -> str:

@@ -7,16 +7,15 @@ from itertools import combinations
 from pathlib import Path
 
 from atoll.agentsys.compare.files import file_name
-from atoll.agentsys.compare.layering import consent_to, load_layered
 from atoll.agentsys.compare.likeness import copy_of, scoring_differences, settings_of
 from atoll.agentsys.compare.records import Label
 from atoll.agentsys.compare.study import DEFAULT_USD, Study, shipped_studies
 from atoll.agentsys.engine.preflight import Cast, check_search
 from atoll.agentsys.journal.folder import LOCK_NAME
-from atoll.tasks.consent import Trust
+from atoll.tasks.consent import Trust, consent_to
 from atoll.tasks.folder import real
 from atoll.tasks.layers import Layer, file_layer
-from atoll.tasks.loader import bundled_tasks, presets
+from atoll.tasks.loader import bundled_tasks, load_layered, presets
 from atoll.tasks.shapes import Key, dotted
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task

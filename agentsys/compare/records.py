@@ -15,13 +15,12 @@ from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import FILE_NAME, Journal
 from atoll.agentsys.journal.summary import summarise
 from atoll.tasks.folder import read_file
+from atoll.tasks.loader import REVISABLE
 from atoll.tasks.spec import OFFLINE, SpecError
 
 LABEL = "study.json"
 CUT_SHORT = "study_usd"
 MAX_DEPTH = 6
-
-_REVISABLE = ("budget", "model", "island_models", "judge", "sandbox")
 
 
 class Label(BaseModel):
@@ -100,7 +99,7 @@ def read_record(folder: Path) -> Record:
     unjudged = ending in DONE and summary["best"] and not summary["concluded"]
     if held_back and (ending == "usd" or unjudged):
         ending = CUT_SHORT
-    now = {section: getattr(state.spec, section) for section in _REVISABLE}
+    now = {section: getattr(state.spec, section) for section in REVISABLE}
     now["budget"] = state.spec.budget.model_copy(update={"usd": own if held_back else allowed})
     scores: dict[str, float | None] = dict.fromkeys(state.spec.splits)
     if summary["best"]:

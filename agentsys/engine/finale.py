@@ -25,6 +25,7 @@ class Finale:
         self._history = run.state.history
         self._objective = run.spec.objective
         self._noisy = self._history.noisy
+        self._deciding_split = "validation" if "validation" in run.spec.splits else "search"
         self._draws: dict[tuple[int, str], Draws] = {}
 
     async def conclude(self) -> None:
@@ -58,8 +59,7 @@ class Finale:
         return list({commit.id: commit for commit in [*chosen, history.commits[START]]}.values())
 
     async def _pick_winner(self) -> Commit:
-        split = "validation" if "validation" in self._run.spec.splits else "search"
-        commits = self._finalists()
+        split, commits = self._deciding_split, self._finalists()
         await self._draw(commits, [split])
         finalists = [
             Finalist(commit.id, self._program(commit), mean(scores), mean_metrics(draws))
@@ -94,8 +94,9 @@ class Finale:
             self._noisy |= differ([draw.score, commit.grade.score])
 
     def _improved(self, winner: Commit) -> bool:
+        split = self._deciding_split
         ours, theirs = (
-            [self._objective.fitness(score) for score in scores_of(self._draws[number, "search"])]
+            [self._objective.fitness(score) for score in scores_of(self._draws[number, split])]
             for number in (winner.id, START)
         )
         return bool(ours) and winner.id != START and (not theirs or clearly_higher(ours, theirs))

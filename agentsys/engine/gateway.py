@@ -30,9 +30,9 @@ class Question:
 class Gateway:
     """One model, shared by the islands that use it."""
 
-    def __init__(self, run: Run, wallet: Wallet, profile: Profile) -> None:
+    def __init__(self, run: Run, wallet: Wallet, profile: Profile, name: str) -> None:
         self.profile = profile
-        self.name = profile.spec.name
+        self.name = name
         self.window = profile.context_tokens
         self.max_output = profile.max_output_tokens
         self._run = run
@@ -75,7 +75,9 @@ class Gateway:
 
     async def _attempt(self, question: Question) -> Response:
         request, most_input = question.request, question.most_input
-        output = await self._wallet.allowance(self.profile, most_input, request.max_output_tokens)
+        output = await self._wallet.allowance(
+            self.profile, most_input, request.max_output_tokens, judge=question.purpose == "judge"
+        )
         seq = self._run.record(
             Requested(
                 island=question.island,

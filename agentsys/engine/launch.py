@@ -9,7 +9,7 @@ from pathlib import Path
 from atoll.agentsys.engine.halt import Halt, StartFailed
 from atoll.agentsys.engine.preflight import Cast, check_search
 from atoll.agentsys.engine.results import export_best
-from atoll.agentsys.engine.revision import changed_files, files_in_folder, with_changes
+from atoll.agentsys.engine.revision import changed_files, with_changes
 from atoll.agentsys.engine.run import Observer, Run, restore_task, store_task
 from atoll.agentsys.engine.sitting import Sitting
 from atoll.agentsys.journal.events import Noted, Resumed, Started, Stopped
@@ -19,7 +19,7 @@ from atoll.agentsys.journal.store import Journal, JournalFull
 from atoll.agentsys.journal.summary import Summary, summarise
 from atoll.islands.policy import PolicyError
 from atoll.sandbox.interface import SandboxError
-from atoll.tasks.loader import revise
+from atoll.tasks.loader import REVISABLE, revise
 from atoll.tasks.results import EvaluatorError
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
@@ -32,7 +32,6 @@ async def start(task: Task, out: Path | None = None, observer: Observer | None =
     """
     cast = Cast.of(task.spec)
     check_search(task)
-    watched = [name for name in files_in_folder(task) if name in task.private]
     folder = make_folder(out, task.name)
     run = None
     try:
@@ -42,7 +41,7 @@ async def start(task: Task, out: Path | None = None, observer: Observer | None =
             journal.go_live(durable=cast.paid)
             with journal.transaction():
                 copy = store_task(task, journal)
-                first = Started(task=copy, watched=watched, secret_seed=secrets.randbits(63))
+                first = Started(task=copy, secret_seed=secrets.randbits(63))
                 entry = journal.append(first, elapsed=0.0)
             run = Run(journal, State(first), observer)
             if observer:
@@ -68,22 +67,31 @@ async def resume(
         cast = Cast.of(spec)
         task = restore_task(state.task, spec, journal)
         check_search(task)
-        changed = changed_files(task, state.start.watched)
+        changed = [] if rescore else changed_files(task)
+        if rescore:
+            loaded = state.start.task
+            revisable = {key: getattr(spec, key) for key in REVISABLE}
+            as_loaded = restore_task(loaded, loaded.spec.model_copy(update=revisable), journal)
+            task = with_changes(task, as_loaded)
         journal.go_live(durable=cast.paid)
         run = Run(journal, state, observer)
+        as_it_was = Resumed(spec=state.spec), *filter(None, [state.stop])
         run.record(Resumed(spec=spec), *state.spending.lost())
-        if rescore:
-            task = with_changes(task, state.start.watched)
-        elif changed:
+        if changed:
             run.record(Noted(text=_change_notice(changed, task)))
-        return await _sit(run, Sitting(run, task, cast, rescoring=rescore), cast)
+        try:
+            return await _sit(run, Sitting(run, task, cast, rescoring=rescore), cast)
+        except (SpecError, StartFailed):
+            # Settings that were refused must not stand in the way of the next resume.
+            run.record(*as_it_was)
+            raise
 
 
 def _change_notice(changed: list[str], task: Task) -> str:
     return (
-        f"Changed in {task.source.parent} since the run began: {', '.join(changed[:10])}. "
-        "The run goes on with its own copy. To adopt the changes and evaluate every commit "
-        "again, resume with --rescore."
+        f"Changed since the run began: {', '.join(str(task.origins[n]) for n in changed[:10])}. "
+        "The run goes on with its own copy. To adopt a changed evaluator or data, and evaluate "
+        "every commit again, resume with --rescore. A changed spec takes a new run."
     )
 
 

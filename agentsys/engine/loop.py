@@ -1,6 +1,7 @@
 """The search: ask the policy, run the turn, journal it, tell the policy."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from atoll.agentsys.engine.committer import Committer
@@ -8,11 +9,12 @@ from atoll.agentsys.engine.halt import BUDGETS, Halt
 from atoll.agentsys.engine.results import export_best
 from atoll.agentsys.engine.run import Run
 from atoll.agentsys.engine.scheduler import Scheduler
-from atoll.agentsys.journal.events import TurnEnded
+from atoll.agentsys.journal.events import Noted, TurnEnded
+from atoll.agentsys.journal.history import Commit
 from atoll.agentsys.journal.island import Turn
 
-FRUITLESS_TURNS = 8
-"""Turns in a row without a commit that end the run; with many islands, two for each."""
+FRUITLESS_TURNS = 6
+"""Turns in a row without a commit, after which an island gets no more."""
 
 EVALUATOR_FAILURES = 20
 """Commits in a row that may trip the evaluator; a quarter as many if none has been scored."""
@@ -35,12 +37,12 @@ class Search:
         self._scheduler = Scheduler(run.state)
         self._working: set[asyncio.Task[None]] = set()
         self._out_of_budget: Halt | None = None
-        self._fruitless = 0
+        self._fruitless = Counter[int]()
         self._first_commit = len(run.state.history.commits)
-        self._exported = run.state.history.best
+        self._exported: Commit | None = None
 
     async def until_done(self) -> Halt:
-        """Return the reason for stopping, or raise it where it is a fault."""
+        """Return the reason for stopping, or raise it where no winner can be checked."""
         minutes = self._run.spec.budget.minutes
         time_left = None if minutes is None else minutes * 60 - self._run.elapsed
         if time_left is not None and time_left <= 0:
@@ -59,9 +61,15 @@ class Search:
             await asyncio.gather(*self._working, return_exceptions=True)
         if self._run.winding_down:
             return Halt(self._run.winding_down)
-        return self._out_of_budget or Halt("policy" if self._committer.has_room else "commits")
+        if self._out_of_budget or not self._committer.has_room:
+            return self._out_of_budget or Halt("commits")
+        if FRUITLESS_TURNS in self._fruitless.values():
+            advice = "`atoll log` shows what the model said; it may be unable to call tools."
+            return Halt("fruitless", f"Turn after turn ended without a commit. {advice}")
+        return Halt("policy")
 
     async def _work(self) -> None:
+        self._export()
         self._check_goals()
         for island in self._state.islands:
             if island.turn and (island.turn.commits or self._committer.claim(island.id)):
@@ -75,7 +83,8 @@ class Search:
             self._assign()
 
     def _assign(self) -> None:
-        idle = [island.id for island in self._state.islands if island.turn is None]
+        free = (island.id for island in self._state.islands if island.turn is None)
+        idle = [island for island in free if self._fruitless[island] < FRUITLESS_TURNS]
         while idle and self._committer.has_room and not self._run.winding_down:
             decision = self._scheduler.decide(idle)
             if decision is None:
@@ -104,12 +113,18 @@ class Search:
             self._committer.release(island)
         cost = turn.spent.usd if self._paid else turn.spent.tokens
         self._run.record(TurnEnded(island=island, cost=cost))
+        self._fruitless[island] = 0 if turn.commits else self._fruitless[island] + 1
+        if self._fruitless[island] == FRUITLESS_TURNS:
+            text = f"Island {island} stops: {FRUITLESS_TURNS} turns in a row made no commit."
+            self._run.record(Noted(text=text))
+        self._export()
+        self._check_goals()
+        self._check_evaluator()
+
+    def _export(self) -> None:
         if self._state.history.best is not self._exported:
             self._exported = self._state.history.best
             export_best(self._run)
-        self._fruitless = 0 if turn.commits else self._fruitless + 1
-        self._check_goals()
-        self._check_health()
 
     def _check_goals(self) -> None:
         history, spec = self._state.history, self._run.spec
@@ -120,13 +135,7 @@ class Search:
         elif patience is not None and history.spent - (best.id if best else 0) >= patience:
             self._run.winding_down = "patience"
 
-    def _check_health(self) -> None:
-        if self._fruitless >= max(FRUITLESS_TURNS, 2 * len(self._state.islands)):
-            raise Halt(
-                "fruitless",
-                f"{self._fruitless} turns in a row ended without a commit. "
-                "`atoll log` shows what the model said; it may be unable to call tools.",
-            )
+    def _check_evaluator(self) -> None:
         history = self._state.history
         limit = EVALUATOR_FAILURES if history.island_best else EVALUATOR_FAILURES // 4
         latest = history.commits[max(self._first_commit, len(history.commits) - limit) :]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from atoll.agentsys.agent.prompting import decode
 from atoll.agentsys.agent.tools import tools_for
 from atoll.agentsys.journal.events import Grade
 from atoll.agentsys.models.profile import Profile, profile_of, require_key
@@ -42,6 +43,12 @@ class Cast:
     def distinct(self) -> list[Profile]:
         return list({id(profile): profile for profile in (*self.islands, self.judge)}.values())
 
+    def label(self, profile: Profile) -> str:
+        """Its name, with its endpoint where two share that name."""
+        name = profile.spec.name
+        endpoints = {other.endpoint for other in self.distinct if other.spec.name == name}
+        return name if len(endpoints) == 1 else f"{name} at {profile.endpoint}"
+
     @property
     def paid(self) -> bool:
         return not all(profile.free for profile in self.distinct)
@@ -60,14 +67,16 @@ def check_search(task: Task) -> None:
         raise SpecError(f"search.policy: {error}") from None
 
 
-def check_fit(system: str, spec: Spec, cast: Cast) -> None:
-    tokens = estimate_tokens([system, *tools_for(spec.search)])
+def check_fit(system: str, task: Task, cast: Cast) -> None:
+    """A folder can be worked on a file at a time; a single file has to be in view."""
+    source = decode(task.program[task.main_file]) if task.main_file else ""
+    tokens = estimate_tokens([system, source, *tools_for(task.spec.search)])
     for profile in cast.islands:
         if tokens > INSTRUCTIONS_SHARE * profile.context_tokens:
             raise SpecError(
-                f"The task's description and the agents' instructions take about {tokens:,} "
+                f"The instructions, the description and the program take about {tokens:,} "
                 f"tokens, too much of the {profile.context_tokens:,} that {profile.spec.name} "
-                "can hold.\nShorten the description, or set model.context_tokens if it holds more."
+                "can hold.\nShorten them, or set model.context_tokens if it holds more."
             )
 
 

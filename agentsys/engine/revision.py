@@ -1,5 +1,6 @@
-"""What a resumed run does when its evaluator or data has changed in the task's folder."""
+"""What a resumed run does when its evaluator or data has changed where it was copied from."""
 
+import os
 from dataclasses import replace
 
 from atoll.agentsys.agent.prompting import render
@@ -7,53 +8,51 @@ from atoll.agentsys.engine.run import Run, store_task
 from atoll.agentsys.engine.scorer import Scorer
 from atoll.agentsys.engine.together import together
 from atoll.agentsys.journal.events import Hinted, Rescored
-from atoll.islands.policy import START
-from atoll.sandbox.interface import Files
 from atoll.tasks.folder import TASK, list_files, read_files
+from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 
 
-def files_in_folder(task: Task) -> Files:
-    """The task's folder as it is now, less its spec and its program, which a run reads once."""
+def changed_files(task: Task) -> list[str]:
+    """Those that differ from the run's copy. One that is gone may simply have been moved."""
+    return [name for name, content in _originals(task).items() if content != task.private[name]]
+
+
+def with_changes(task: Task, as_loaded: Task) -> Task:
+    """The task before its `prepare`, with its files as they are now."""
+    if not changed_files(task):
+        raise SpecError(
+            f"--rescore: no file of the task has changed in {task.source.parent}. "
+            "If that folder has moved, put it back or link to it."
+        )
     folder = task.source.parent
-    if not task.source.is_file():
-        return {}
-    paths = list_files(folder, TASK)
-    program = (folder / task.spec.program).resolve()
-    return read_files(
-        {
-            name: path
-            for name, path in paths.items()
-            if name != task.source.name and not path.resolve().is_relative_to(program)
-        },
-        TASK,
-        folder,
+    listing = list_files(folder, TASK) if os.path.isfile(task.source) else {}
+    added = {name: path for name, path in listing.items() if name not in task.private}
+    now = {**task.private, **_originals(task), **read_files(added, TASK, folder)}
+    return replace(
+        as_loaded,
+        private=now,
+        public={name: now.get(name, old) for name, old in as_loaded.public.items()},
+        origins={**task.origins, **added},
     )
 
 
-def changed_files(task: Task, watched: list[str]) -> list[str]:
-    now = files_in_folder(task)
-    return [name for name in watched if now and now.get(name) != task.private.get(name)]
-
-
-def with_changes(task: Task, watched: list[str]) -> Task:
-    now = files_in_folder(task)
-    gone = set(watched) - set(now) if now else set()
-    private = {name: content for name, content in task.private.items() if name not in gone}
-    public = {name: now.get(name, old) for name, old in task.public.items() if name not in gone}
-    return replace(task, private={**private, **now}, public=public)
+def _originals(task: Task) -> dict[str, bytes]:
+    present = {name: path for name, path in task.origins.items() if os.path.isfile(path)}
+    return read_files(present, TASK, task.source.parent)
 
 
 async def rescore(run: Run, task: Task, scorer: Scorer) -> None:
     """Evaluate every commit again, so that scores from two evaluators never meet."""
-    history = run.state.history
-    originals = list(history.by_fingerprint.values())
-    grades = await together(
-        scorer.grade_afresh(run.journal.files(commit.event.files), twice=commit.id == START)
-        for commit in originals
-    )
-    by_id = {commit.id: grade for commit, grade in zip(originals, grades, strict=True)}
-    firsts = (c.id if c.event.copy_of is None else c.event.copy_of for c in history.commits)
+    history, before = run.state.history, run.state.task
+    if (task.spec.objective, task.spec.splits) != (before.spec.objective, before.spec.splits):
+        raise SpecError("--rescore: the objective or the splits have changed. Start a new run.")
+    start, *others = history.by_fingerprint.values()
+    first = await scorer.grade_start(run.journal.files(start.event.files))
+    rest = await together(scorer.grade_once(run.journal.files(c.event.files)) for c in others)
+    by_id = {start.id: first} | {c.id: grade for c, grade in zip(others, rest, strict=True)}
+    originals = (c.id if c.event.copy_of is None else c.event.copy_of for c in history.commits)
     with run.journal.transaction():
-        run.record(Rescored(task=store_task(task, run.journal), grades=[by_id[n] for n in firsts]))
+        copy = store_task(task, run.journal).model_copy(update={"program": before.program})
+        run.record(Rescored(task=copy, grades=[by_id[number] for number in originals]))
         run.journal.append(Hinted(text=render("rescored")), run.elapsed)

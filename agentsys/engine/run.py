@@ -37,7 +37,7 @@ class Run:
         return self.state.elapsed if self._origin is None else time.monotonic() - self._origin
 
     def start_clock(self) -> None:
-        """Called once the sandbox is up, so that building an image spends no `budget.minutes`."""
+        """Called as the search begins, so that getting ready spends no `budget.minutes`."""
         self._origin = time.monotonic() - self.state.elapsed
 
     def record(self, *events: Event) -> int:
@@ -67,6 +67,7 @@ def store_task(task: Task, journal: Journal) -> TaskCopy:
         main_file=task.main_file,
         public=journal.keep(task.public),
         private=journal.keep(task.private),
+        origins={name: str(path) for name, path in task.origins.items()},
     )
 
 
@@ -80,4 +81,5 @@ def restore_task(copy: TaskCopy, spec: Spec, journal: Journal) -> Task:
         main_file=copy.main_file,
         public=journal.files(copy.public),
         private=journal.files(copy.private),
+        origins={name: Path(path) for name, path in copy.origins.items()},
     )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from atoll.agentsys.engine.halt import Halt
+from atoll.agentsys.engine.halt import Halt, StartFailed
 from atoll.agentsys.engine.judge import Judge
 from atoll.agentsys.engine.run import Run
 from atoll.agentsys.journal.events import Evaluated, Grade
@@ -41,12 +41,19 @@ class Scorer:
         )
         return result
 
-    async def grade_afresh(self, program: Files, *, twice: bool = False) -> Grade:
-        """Evaluating it `twice` shows whether scores are noisy."""
+    async def grade_start(self, program: Files) -> Grade:
+        """Evaluate it twice, which shows whether scores are noisy. Only an empty one may fail."""
         draws = [await self.evaluate(program, "search")]
-        if twice and draws[0].failure is None:
+        if draws[0].failure is None:
             draws.append(await self.evaluate(program, "search"))
-        return self._grade(program, draws)
+        grade = self._grade(program, draws)
+        if not grade.ok and any(content.strip() for content in program.values()):
+            where = "in the evaluator" if grade.blame == "evaluator" else "its evaluation"
+            raise StartFailed(f"The starting program fails {where}:\n{grade.detail}")
+        return grade
+
+    async def grade_once(self, program: Files) -> Grade:
+        return self._grade(program, [await self.evaluate(program, "search")])
 
     async def grade(self, program: Files, island: int | None) -> Grade:
         """Raises Halt, at no cost to the budget, if the evaluator turns out to be broken."""

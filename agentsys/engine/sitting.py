@@ -1,6 +1,5 @@
 """One process's work on a run: from wherever the journal leaves off, to a stop."""
 
-import asyncio
 from contextlib import AsyncExitStack
 
 from atoll.agentsys.agent.crew import Crew, TurnRunner, turn_runner
@@ -10,13 +9,14 @@ from atoll.agentsys.agent.tools import tools_for
 from atoll.agentsys.engine.committer import Committer
 from atoll.agentsys.engine.finale import Finale
 from atoll.agentsys.engine.gateway import Gateway
-from atoll.agentsys.engine.halt import BUDGETS, Halt, StartFailed
+from atoll.agentsys.engine.halt import BUDGETS, Halt
 from atoll.agentsys.engine.judge import Judge
 from atoll.agentsys.engine.loop import Search
 from atoll.agentsys.engine.preflight import Cast, check_features, check_fit
 from atoll.agentsys.engine.revision import rescore
 from atoll.agentsys.engine.run import Run, store_task
 from atoll.agentsys.engine.scorer import Scorer
+from atoll.agentsys.engine.together import in_background
 from atoll.agentsys.engine.wallet import Wallet
 from atoll.agentsys.journal.events import Committed, Noted, Opened, Prepared
 from atoll.islands.policy import START
@@ -31,7 +31,9 @@ class Sitting:
         self._cast = cast
         self._rescoring = rescoring
         wallet = Wallet(run)
-        self._gateways = {id(profile): Gateway(run, wallet, profile) for profile in cast.distinct}
+        self._gateways = {
+            id(one): Gateway(run, wallet, one, cast.label(one)) for one in cast.distinct
+        }
 
     async def work(self) -> Halt:
         """Return the reason for stopping, or raise it where it is a fault."""
@@ -40,14 +42,14 @@ class Sitting:
             for gateway in self._gateways.values():
                 stack.push_async_callback(gateway.close)
             # The SDKs take a second to import, which the sandbox can use to start.
-            sdks = asyncio.create_task(asyncio.to_thread(self._load_sdks))
+            sdks = in_background(self._load_sdks)
             stack.callback(sdks.cancel)
             lab = await stack.enter_async_context(
                 open_lab(
                     self._task,
                     seed=run.state.start.secret_seed,
                     hidden=[run.folder],
-                    prepared=run.state.system is not None,
+                    prepared=run.state.system is not None and not self._rescoring,
                 )
             )
             scorer = Scorer(run, lab, Judge(run, self._gateways[id(self._cast.judge)]))
@@ -64,22 +66,18 @@ class Sitting:
 
     async def _get_ready(self, lab: Lab, scorer: Scorer) -> None:
         run, task = self._run, lab.task
-        run.start_clock()
         run.record(Opened(kind=lab.sandbox))
-        if run.state.system is None:
+        if run.state.system is None or (self._rescoring and not run.state.history.commits):
             system = render("system", task=task, spec=task.spec)
             run.record(Prepared(task=store_task(task, run.journal), system=system))
-        check_fit(run.state.system or "", run.spec, self._cast)
-        if self._rescoring:
+        check_fit(run.state.system or "", task, self._cast)
+        if self._rescoring and run.state.history.commits:
             await rescore(run, task, scorer)
         if not run.state.history.commits:
             await self._score_start(task, scorer)
 
     async def _score_start(self, task: Task, scorer: Scorer) -> None:
-        grade = await scorer.grade_afresh(task.program, twice=True)
-        if not grade.ok and any(content.strip() for content in task.program.values()):
-            culprit = "The evaluator" if grade.blame == "evaluator" else "The starting program"
-            raise StartFailed(f"{culprit} fails before the search has begun:\n{grade.detail}")
+        grade = await scorer.grade_start(task.program)
         check_features(task, grade)
         files = self._run.state.task.program
         start = Committed(id=START, parent=None, message="start", files=files, **dict(grade))
@@ -93,10 +91,8 @@ class Sitting:
             for profile in self._cast.islands
         ]
         crew = Crew(stations, run_turn)
-        try:
-            return await Search(run, committer, crew.take_turn, paid=self._cast.paid).until_done()
-        finally:
-            run.winding_down = None
+        run.start_clock()
+        return await Search(run, committer, crew.take_turn, paid=self._cast.paid).until_done()
 
     async def _conclude(self, lab: Lab, scorer: Scorer) -> None:
         if self._run.state.conclusion or self._run.state.history.best is None:

@@ -1,7 +1,9 @@
-"""Concurrency for work that stands or falls as one."""
+"""Concurrency that ends promptly, on an error or on a signal."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -15,3 +17,18 @@ async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+def in_background(work: Callable[[], T]) -> asyncio.Future[T]:
+    """Like `to_thread`, but a process that is stopping does not wait for it."""
+    future = Future[T]()
+    future.set_running_or_notify_cancel()
+
+    def work_and_report() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:  # noqa: BLE001 - raised again where it is awaited
+            future.set_exception(error)
+
+    Thread(target=work_and_report, daemon=True).start()
+    return asyncio.wrap_future(future)

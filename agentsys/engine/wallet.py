@@ -11,6 +11,7 @@ LEAST_OUTPUT = 256
 """A reply with less room than this would only be cut off."""
 
 WELL_USED = 0.85
+WORST_CASE_RATIO = 6
 
 
 class Unaffordable(Halt):
@@ -26,42 +27,54 @@ class Wallet:
         self._run = run
         self._settled = asyncio.Event()
 
-    async def allowance(self, profile: Profile, most_input: int, wanted: int) -> int:
+    async def allowance(
+        self, profile: Profile, most_input: int, wanted: int, *, judge: bool
+    ) -> int:
         """Return how many output tokens a request may ask for. Journal it before any `await`.
 
-        Near a cap, requests first take turns and then ask for less.
+        Near a cap, requests first take turns and then ask for less. The `judge` goes on after
+        the agents have stopped, to score their last commits and the finalists.
         """
         spending = self._run.state.spending
+
+        def cap_passed(output: int) -> str | None:
+            usd = 0.0 if profile.free else profile.worst_cost(most_input, output)
+            return self._cap_passed({"usd": usd, "tokens": most_input + output}, judge=judge)
+
         while True:
-            if self._run.winding_down:
+            if self._run.winding_down and not judge:
                 raise Halt(self._run.winding_down)
-            if self._cap_passed(profile, most_input, wanted) is None:
+            if cap_passed(wanted) is None:
                 return wanted
             if not spending.unbilled:
                 break
             await self._settled.wait()
-        if cap := self._cap_passed(profile, most_input, min(wanted, LEAST_OUTPUT)):
+        if cap := cap_passed(min(wanted, LEAST_OUTPUT)):
             limit, used = getattr(self._run.spec.budget, cap), getattr(spending.total, cap)
-            raise Unaffordable(cap, much_left=used < WELL_USED * limit)
-        too_much = bisect_left(
-            range(wanted), True, key=lambda n: self._cap_passed(profile, most_input, n) is not None
-        )
-        return too_much - 1
+            raise Unaffordable(cap, much_left=used + self._for_judge(cap) < WELL_USED * limit)
+        return bisect_left(range(wanted), True, key=lambda n: cap_passed(n) is not None) - 1
 
     def settled(self) -> None:
         """Wake the requests that wait for another's reservation to come back."""
         self._settled.set()
         self._settled = asyncio.Event()
 
-    def _cap_passed(self, profile: Profile, most_input: int, output: int) -> str | None:
-        budget, spending = self._run.spec.budget, self._run.state.spending
-        in_flight = spending.unbilled.values()
-        if budget.usd is not None and not profile.free:
-            owed = spending.total.usd + sum(request.worst_usd for request in in_flight)
-            if owed + profile.worst_cost(most_input, output) > budget.usd:
-                return "usd"
-        if budget.tokens is not None:
-            reserved = sum(request.worst.input + request.worst.output for request in in_flight)
-            if spending.total.tokens + reserved + most_input + output > budget.tokens:
-                return "tokens"
+    def _cap_passed(self, worst: dict[str, float], *, judge: bool) -> str | None:
+        spending = self._run.state.spending
+        for cap, amount in worst.items():
+            limit = getattr(self._run.spec.budget, cap)
+            if limit is not None and amount:
+                owed = getattr(spending.total, cap) + spending.reserved(cap)
+                if owed + amount + (0 if judge else self._for_judge(cap)) > limit:
+                    return cap
         return None
+
+    def _for_judge(self, cap: str) -> float:
+        """What the evaluations still owed are likely to need, up to half of the cap."""
+        state, spec = self._run.state, self._run.spec
+        each: float = getattr(state.spending.judge, cap) / max(state.evaluations, 1)
+        repeats = spec.objective.repeats if state.history.noisy else 1
+        final = (spec.search.finalists + 1 + 2 * len(spec.splits)) * repeats
+        # Each of those has to find room for its worst case too, several times its real cost.
+        owed = each * (final + spec.search.islands + WORST_CASE_RATIO)
+        return float(min(owed, getattr(spec.budget, cap) / 2))

@@ -34,13 +34,12 @@ class TaskCopy(Record):
     main_file: str | None
     public: Manifest
     private: Manifest
+    origins: Mapping[str, str]
 
 
 class Started(Fact):
     type: Literal["start"] = "start"
     task: TaskCopy
-    watched: list[str]
-    """The private files that came from the task's own folder, and so may change there."""
     secret_seed: int
 
 

@@ -7,7 +7,7 @@ from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
 from atoll.tasks.spec import SpecError
 
-LONGEST_HINT = 20_000
+LONGEST_HINT = 4_000
 
 
 def leave_hint(folder: Path, text: str, island: int | None = None) -> None:

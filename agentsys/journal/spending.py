@@ -32,6 +32,7 @@ class Tally:
 class Spending:
     total: Tally = field(default_factory=Tally)
     by_model: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    judge: Tally = field(default_factory=Tally)
     unbilled: dict[int, Requested] = field(default_factory=dict)
     """Requests in flight, by `seq`."""
 
@@ -39,6 +40,14 @@ class Spending:
         request = self.unbilled.pop(bill.request)
         self.total.add(bill)
         self.by_model[request.model].add(bill)
+        if request.purpose == "judge":
+            self.judge.add(bill)
+
+    def reserved(self, cap: str) -> float:
+        """The worst case of the requests in flight, in `usd` or in `tokens`."""
+        if cap == "usd":
+            return sum(request.worst_usd for request in self.unbilled.values())
+        return sum(request.worst.input + request.worst.output for request in self.unbilled.values())
 
     def worst_bill(self, seq: int, fault: str | None) -> Billed:
         """The bill for a request whose real cost will never be known."""

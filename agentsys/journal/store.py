@@ -1,11 +1,11 @@
 """The journal on disk: one SQLite file of events, and of file contents by hash."""
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
@@ -54,14 +54,14 @@ def fingerprint(manifest: Manifest) -> str:
 class Journal:
     def __init__(self, folder: Path, mode: Literal["ro", "rw", "rwc"] = "ro") -> None:
         self.path = folder / FILE_NAME
-        if mode != "rwc" and not self.path.is_file():
+        if mode != "rwc" and not os.path.isfile(self.path):
             raise SpecError(f"{folder} is not a run: it has no {FILE_NAME}.")
         with self._reading():
             self._db = sqlite3.connect(
                 f"{self.path.absolute().as_uri()}?mode={mode}", uri=True, isolation_level=None
             )
             self._format: int = self._db.execute("PRAGMA user_version").fetchone()[0]
-        self.content = lru_cache(maxsize=256)(self._content)
+        self._full: JournalFull | None = None
         if self._format > FORMAT:
             self._db.close()
             raise SpecError(f"{folder} was written by a newer Atoll. Upgrade to open it.")
@@ -154,7 +154,7 @@ class Journal:
             for seq, when, elapsed, data in self._db.execute(query, (value,)):
                 yield Entry(seq, when, elapsed, _EVENTS.validate_python(json.loads(data)))
 
-    def _content(self, digest: str) -> bytes:
+    def content(self, digest: str) -> bytes:
         with self._reading():
             [(content,)] = self._db.execute(
                 "SELECT content FROM contents WHERE hash = ?", (digest,)
@@ -170,7 +170,11 @@ class Journal:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        # Once a write is lost, a later one could refer to it.
+        if self._full:
+            raise self._full
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise JournalFull(f"{self.path} cannot be written: {error}.") from None
+            self._full = JournalFull(f"{self.path} cannot be written: {error}.")
+            raise self._full from None

@@ -162,3 +162,19 @@ def test_reading_and_evaluating_load_no_model_sdk(task):
         imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "typer" in imported
         assert not imported & {"agents", "openai", "anthropic", "docker"}
+
+
+def test_a_reader_that_goes_away_does_not_stop_the_search(task, tmp_path):
+    words = ["run", task, NATIVE, "budget.commits=20", "--out", tmp_path / "run"]
+    with atoll_process(*words, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        complaints = process.stderr.read()
+        assert (process.wait(), complaints) == (0, "")
+
+    assert summary_of("show", tmp_path / "run")["commits"] == 20
+
+
+def test_a_word_too_long_for_a_file_name_gets_a_message(task):
+    assert atoll("show", "é" * 300).exit_code == 2
+    assert atoll("eval", task, f"params.x={'é' * 300}", NATIVE).exit_code == 0

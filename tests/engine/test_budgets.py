@@ -2,8 +2,17 @@ import random
 
 import pytest
 
-from tests.support.model_server import PROTOCOLS, Fail, Say, in_turn
-from tests.support.runs import PRICED, climber, events_of, returning, search, submit
+from tests.support.model_server import PROTOCOLS, Fail, ModelServer, Say, in_turn
+from tests.support.runs import (
+    NATIVE,
+    PRICED,
+    climber,
+    events_of,
+    returning,
+    search,
+    submit,
+    summary_of,
+)
 from tests.support.tasks import write_task
 
 
@@ -112,14 +121,18 @@ JUDGED = """
 """
 
 
-def test_a_judge_is_asked_through_the_engine_and_billed(tmp_path):
-    climb = climber()
-
+def judge_or(agent):
     def script(seen):
         asked = seen.messages[0].text
-        return Say(str(10 * int(asked[6:]))) if asked.startswith("Judge") else climb(seen)
+        return Say(str(10 * int(asked[6:]))) if asked.startswith("Judge") else agent(seen)
 
-    done = search(write_task(tmp_path / "task", JUDGED), script, *PRICED, "budget.commits=2")
+    return script
+
+
+def test_a_judge_is_asked_through_the_engine_and_billed(tmp_path):
+    done = search(
+        write_task(tmp_path / "task", JUDGED), judge_or(climber()), *PRICED, "budget.commits=2"
+    )
 
     assert done.summary["best"]["score"] == 30
     assert len(events_of(done.run, "verdict")) == done.summary["evaluations"]
@@ -173,4 +186,25 @@ def test_an_agent_that_never_commits_is_nudged_then_replaced_and_the_run_ends(ta
 
     assert (done.summary["stop_reason"], done.summary["commits"]) == ("fruitless", 0)
     assert "nudge" in {event["purpose"] for event in events_of(done.run, "prompt")}
-    assert [event["agent"] for event in events_of(done.run, "decision")] == list(range(8))
+    assert [event["agent"] for event in events_of(done.run, "decision")] == list(range(6))
+
+
+def test_an_island_that_never_commits_stops_alone(task, tmp_path):
+    with ModelServer(climber(), latency=0.5) as good, ModelServer(in_turn(Say("Hm."))) as bad:
+        models = f"island_models={[good.settings('chat'), bad.settings('chat')]}"
+        words = [NATIVE, models, "search.islands=2", "budget.commits=6"]
+        summary = summary_of("run", task, *words, "--out", tmp_path / "run")
+
+    assert [island["commits"] for island in summary["islands"]] == [6, 0]
+    assert len(bad.requests) <= 24
+    assert len(summary["models"]) == 2
+
+
+def test_agents_leave_the_judge_enough_of_the_cap_to_check_the_winner(tmp_path):
+    evaluator = JUDGED.replace("{candidate.call('f', 1)}", "{candidate.call('f', 1):6000}")
+    task = write_task(tmp_path / "task", evaluator, splits=["search", "validation", "test"])
+
+    done = search(task, judge_or(climber()), *PRICED, "budget.usd=0.4", "search.islands=3")
+
+    assert (done.summary["stop_reason"], done.summary["concluded"]) == ("usd", True)
+    assert 0.8 * 0.4 <= true_cost(done.server) <= 0.4

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.model_server import PROTOCOLS, Fail, Say
-from tests.support.runs import NATIVE, atoll, climber, events_of, search
+from tests.support.model_server import PROTOCOLS, Fail, ModelServer, Say
+from tests.support.runs import NATIVE, atoll, climber, events_of, search, summary_of
 
 WORDY = {"analyses": 3, "code": "print('0123456789 ' * 2000)", "reasoning": "Hm."}
 
@@ -66,8 +66,11 @@ def test_requests_only_append_between_compactions(task):
     assert events_of(done.run, "compaction")
 
 
-def test_a_task_that_can_never_fit_fails_before_any_request(task, tmp_path):
-    words = [f"description={'word ' * 9000}", "model.context_tokens=8192"]
+@pytest.mark.parametrize("part", ["description", "program"])
+def test_a_task_that_can_never_fit_fails_before_any_request(task, tmp_path, part):
+    (task / "long.py").write_text("x = 1\n" * 4000)
+    long = {"description": "word " * 9000, "program": task / "long.py"}[part]
+    words = [f"{part}={long}", "model.context_tokens=8192"]
 
     result = atoll("run", task, NATIVE, *words, "--out", tmp_path / "run")
 
@@ -89,3 +92,30 @@ def test_a_server_that_repeats_its_call_ids_across_a_compaction_is_still_answere
     done = search(task, lambda seen: next(replies, script)(seen), "budget.commits=1")
 
     assert (done.summary["commits"], done.summary["analyses"]) == (1, 4)
+
+
+def test_a_model_that_answers_the_notebook_request_with_a_call_is_asked_without_tools(task):
+    climb = climber(analyses=1, code="print('x' * 5000)")
+
+    def script(seen):
+        if "no tool call" in seen.messages[-1].text and seen.tools:
+            return Say("Saving it.", [("write", {"path": "notes.md", "content": "Lost."})])
+        return climb(seen)
+
+    done = search(task, script, "budget.commits=2", "search.compact_tokens=1000")
+
+    [compaction] = events_of(done.run, "compaction")
+    assert "larger is better" in compaction["notebook"]
+
+
+def test_more_hints_than_the_window_holds_keep_the_newest(task):
+    script, small = climber(), "model.context_tokens=8192"
+    done = search(task, script, small, "budget.commits=1")
+    for number in range(12):
+        atoll("say", done.run, f"{'advice ' * 550} number {number}")
+
+    with ModelServer(script, port=done.server.port, context_tokens=8192) as server:
+        assert summary_of("resume", done.run, "budget.commits=2")["commits"] == 2
+
+    assert server.overflows == 0
+    assert server.requests[0].messages[-1].text.endswith("number 11")

@@ -178,7 +178,7 @@ def test_a_changed_evaluator_is_noticed_and_only_adopted_for_every_commit_at_onc
     assert "evaluate.py" in kept.stdout and "--rescore" in kept.stdout
     assert as_recorded["best"]["score"] == 4
     assert (adopted["best"]["id"], adopted["islands"][0]["best"]) == (0, -2)
-    assert "evaluator has changed" in server.requests[-1].messages[-1].text
+    assert "changed the evaluator" in server.requests[-1].messages[-1].text
     assert "--rescore" not in later.stdout
 
 
@@ -232,3 +232,43 @@ def test_a_full_disk_stops_the_run_cleanly(task, tmp_path):
     assert "Stopped: disk" in output and "Traceback" not in output
     assert 0 < summary_of("show", run)["commits"] < 150
     assert summary_of("resume", run)["commits"] == 150
+
+
+def test_rescore_never_adopts_a_broken_or_missing_evaluator(task, tmp_path):
+    done = search(task, climber(), "budget.commits=2")
+    (task / "evaluate.py").write_text(EVALUATOR.replace(": candidate", ": candidat"))
+
+    broken = atoll("resume", done.run, "--rescore")
+    task.rename(tmp_path / "elsewhere")
+    missing = atoll("resume", done.run, "--rescore")
+
+    assert broken.exit_code == 1 and "candidat" in broken.stderr
+    assert missing.exit_code == 2 and "moved" in missing.stderr
+    assert summary_of("show", done.run) == done.summary
+    assert (done.run / "best/program.py").read_text() == returning(3)
+
+
+def test_data_named_on_the_command_line_is_watched_and_prepared_again(tmp_path):
+    evaluator = """
+        def prepare(context):
+            return {"public": {"factor.txt": open(context.params["data"]).read()}}
+
+        def evaluate(candidate, split):
+            return {"score": candidate.call("f", 1) * int(open("factor.txt").read())}
+    """
+    task, data = write_task(tmp_path / "task", evaluator), tmp_path / "outside.txt"
+    data.write_text("1")
+    done = search(task, climber(), "budget.commits=1", f"params.data={data}")
+    data.write_text("10")
+
+    assert str(data) in atoll("resume", done.run).stdout
+    assert summary_of("resume", done.run, "--rescore")["best"]["score"] == 20
+
+
+def test_a_refused_resume_leaves_the_run_as_it_was(task):
+    done = search(task, climber(), "budget.commits=1")
+
+    assert atoll("resume", done.run, "model.context_tokens=1024").exit_code == 2
+
+    assert summary_of("show", done.run) == done.summary
+    assert atoll("resume", done.run).exit_code == 0

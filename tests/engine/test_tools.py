@@ -179,3 +179,24 @@ def test_half_characters_from_a_model_break_nothing(task):
     script = in_turn(Say(half, calls), submit(f"# {half}\n{returning(2)}", half))
 
     assert search(task, script, "budget.commits=1").summary["best"]["score"] == 2
+
+
+def test_read_commit_can_restore_a_program_and_keeps_other_files(task):
+    back = ("read_commit", {"id": 0, "restore": True})
+    calls = [write("notes.txt"), *submit(returning(0)).calls, back, read("notes.txt"), COMMIT]
+
+    done = search(task, in_turn(Say(calls=calls)), "budget.commits=2")
+
+    assert done.results()[4] == "x"
+    assert events_of(done.run, "commit")[2]["copy_of"] == 0
+
+
+def test_an_analysis_is_told_which_of_its_files_were_too_large_to_keep(task):
+    hoard = analyse(
+        "open('big.bin', 'wb').write(bytes(3 << 20)); open('small.txt', 'w').write('1')"
+    )
+
+    results = results_of(task, hoard, read("small.txt"), read("big.bin"))
+
+    assert "Not kept" in results[0] and "big.bin" in results[0]
+    assert results[1] == "1" and "no file" in results[2]

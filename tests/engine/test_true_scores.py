@@ -143,3 +143,9 @@ def test_an_evaluator_that_breaks_stops_the_run_and_costs_no_commit(tmp_path):
 
     assert (summary["stop_reason"], summary["commits"]) == ("evaluator", 0)
     assert "FileNotFoundError" in summary["stop_detail"]
+
+
+def test_a_gain_on_validation_alone_is_an_improvement(tmp_path):
+    task = write_task(tmp_path / "task", BY_SPLIT, scoring(1, 1, 1), splits=SPLITS)
+
+    assert search(task, in_turn(submit(scoring(1, 4, 4))), "budget.commits=1").summary["improved"]
