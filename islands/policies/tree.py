@@ -74,9 +74,10 @@ class Tree:
         return self._move_within(idea, island, running, reasons)
 
     def tell(self, assignment: Assignment, outcome: Outcome) -> None:
-        move = Move.NEW if outcome.parent == START else assignment.move
+        opens_turn = outcome.parent == assignment.commit
+        move = assignment.move if opens_turn else Move.CONTINUE
+        self._spending[Move.NEW if outcome.parent == START else move].add(outcome.cost)
         self._total.add(outcome.cost)
-        self._spending[move].add(outcome.cost)
         self._tips.pop(assignment.island, None)
         if outcome.parent != START:
             before = self._agents[outcome.parent]
@@ -86,7 +87,7 @@ class Tree:
         else:
             return
         after, idea = before.after(outcome.fitness), before.idea
-        if outcome.parent == assignment.commit:
+        if opens_turn:
             self._learn(str(assignment.reasons.get("option")), outcome.parent, after)
         idea.spending.add(outcome.cost)
         if outcome.commit is None:

@@ -1,10 +1,12 @@
 import sys
+from pathlib import Path
 from random import Random
 
 import pytest
 
 from atoll.islands.policies import make_policy
 from atoll.islands.policy import START, Outcome, PolicyError, Setting
+from tests.islands.driver import Driver
 
 SETTING = Setting(3, 90, Outcome(START, START, 0.0, 0.5, 0.0))
 SOURCE = """
@@ -84,3 +86,11 @@ def test_an_installed_package_adds_a_name(folder, monkeypatch):
 def test_a_mistake_is_named(folder, name, params, message):
     with pytest.raises(PolicyError, match=message):
         make_policy(name, SETTING, params)
+
+
+def test_the_manuals_example_climbs(folder):
+    manual = (Path(__file__).parents[2] / "docs" / "scheduling.md").read_text(encoding="utf-8")
+    (folder / "greedy.py").write_text(manual.split("```python\n")[1].split("```")[0])
+    driver = Driver("greedy.py:Greedy", islands=1, commits=5, restart=0)
+    driver.play(lambda turn: turn.commit + 1.0)
+    assert [turn.commit for turn in driver.decisions] == [0, 1, 2, 3, 4]
