@@ -75,7 +75,7 @@ async def resume(
             task = with_changes(task, as_loaded)
         journal.go_live(durable=cast.paid)
         run = Run(journal, state, observer)
-        as_it_was = Resumed(spec=state.spec), *filter(None, [state.stop])
+        old_spec, old_stop = state.spec, state.stop
         run.record(Resumed(spec=spec), *state.spending.lost())
         if changed:
             run.record(Noted(text=_change_notice(changed, task)))
@@ -83,7 +83,7 @@ async def resume(
             return await _sit(run, Sitting(run, task, cast, rescoring=rescore), cast)
         except (SpecError, StartFailed):
             # Settings that were refused must not stand in the way of the next resume.
-            run.record(*as_it_was)
+            run.record(Resumed(spec=old_spec), old_stop or Stopped(reason="killed"))
             raise
 
 

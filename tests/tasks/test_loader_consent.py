@@ -25,6 +25,7 @@ def fresh_memory(tmp_path, monkeypatch):
         ("requirements", "['x @ file:///x']"),
         ("model", ENDPOINT),
         ("model", "{name: anthropic/x, api_key_env: OPENAI_API_KEY}"),
+        ("model", "{name: anthropic/x, price: {input: 0, output: 0}}"),
         ("judge", ENDPOINT),
         ("island_models", f"[offline, {ENDPOINT}]"),
     ],
