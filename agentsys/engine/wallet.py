@@ -73,8 +73,10 @@ class Wallet:
         """What the evaluations still owed are likely to need, up to half of the cap."""
         state, spec = self._run.state, self._run.spec
         each: float = getattr(state.spending.judge, cap) / max(state.evaluations, 1)
-        repeats = spec.objective.repeats if state.history.noisy else 1
-        final = (spec.search.finalists + 1 + 2 * len(spec.splits)) * repeats
-        # Each of those has to find room for its worst case too, several times its real cost.
-        owed = each * (final + spec.search.islands + WORST_CASE_RATIO)
+        picking, others = spec.search.finalists + 1, 2 * (len(spec.splits) - 1)
+        final = picking + others
+        if state.history.noisy:
+            final = (final + 2) * spec.objective.repeats
+        # The last of them has to find room for its worst case, several times its real cost.
+        owed = each * (final + WORST_CASE_RATIO)
         return float(min(owed, getattr(spec.budget, cap) / 2))

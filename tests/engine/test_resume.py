@@ -244,7 +244,7 @@ def test_rescore_never_adopts_a_broken_or_missing_evaluator(task, tmp_path):
 
     assert broken.exit_code == 1 and "candidat" in broken.stderr
     assert missing.exit_code == 2 and "moved" in missing.stderr
-    assert summary_of("show", done.run) == done.summary
+    assert summary_of("show", done.run) == done.summary | {"evaluations": 8}
     assert (done.run / "best/program.py").read_text() == returning(3)
 
 
