@@ -115,6 +115,10 @@ class Sandbox(Protocol):
     def kind(self) -> str:
         """`docker`, `native` or `none`; never `auto`."""
 
+    @property
+    def slots(self) -> int:
+        """How many jobs run at once."""
+
     async def share(self, public: Files, private: Files) -> None:
         """Replace the read-only files that later jobs see."""
 
@@ -161,6 +165,9 @@ class Cell(Protocol):
     @property
     def channel(self) -> Channel:
         """The link to the evaluator. Candidates only."""
+
+    def refuse_locks(self) -> None:
+        """Make file locks fail from now on, so that none can signal to another job."""
 
     def spawn(self) -> Child:
         """Start a new process of `Job.candidate`. Evaluators only.

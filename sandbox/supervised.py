@@ -38,6 +38,10 @@ class SupervisedSandbox:
         self._changing = asyncio.Lock()
         self._closed = False
 
+    @property
+    def slots(self) -> int:
+        return self._slots.total
+
     async def start(self) -> None:
         _check_paths(self._setup.code)
         self._connection = Connection(await self._launch())

@@ -33,6 +33,8 @@ class WireError(ValueError):
 
 def encode(value: Plain, max_bytes: int = MAX_BYTES) -> bytes:
     """Raises TypeError for what is not plain data, and WireError past a bound."""
+    if type(value) is bytes and _SIZED.size + len(value) <= max_bytes:  # a batch, so keep it short
+        return _SIZED.pack(b"b", len(value)) + value
     parts: list[bytes] = []
     try:
         _write(value, parts, MAX_DEPTH)
@@ -47,6 +49,8 @@ def decode(data: bytes, max_bytes: int = MAX_BYTES, max_items: int = MAX_ITEMS) 
     """Raises WireError, and nothing else, for any input that it does not accept."""
     if len(data) > max_bytes:
         raise WireError(f"the data is larger than {max_bytes >> 20} MB")
+    if data[: _SIZED.size] == _SIZED.pack(b"b", max(len(data) - _SIZED.size, 0)):
+        return data[_SIZED.size :]
     reader = _Reader(data, max_items)
     try:
         value = reader.read(MAX_DEPTH)

@@ -179,6 +179,7 @@ class Lab:
         self, verb: str, argument: Plain, program: Files | None, limits: Limits
     ) -> Job:
         task = self.task
+        alone = task.spec.limits.alone and program is not None
         order = {
             "verb": verb,
             "argument": argument,
@@ -189,6 +190,7 @@ class Lab:
             "description": task.description,
             "params": task.spec.params,
             "seed": self._seed,
+            "cores": self._sandbox.slots if alone else 1,
             "limits": dataclasses.asdict(limits),
             "full_feedback": task.spec.feedback == "full",
         }
@@ -198,7 +200,7 @@ class Lab:
             order,
             _evaluator_limits(limits),
             candidate=None if program is None else self._candidate_job(program, limits),
-            alone=task.spec.limits.alone and program is not None,
+            alone=alone,
         )
 
     def _candidate_job(self, program: Files, limits: Limits) -> Job:

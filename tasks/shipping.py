@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import atoll
 from atoll.sandbox.interface import Compartment, Files, Setup
+from atoll.tasks.runtime.scripts import WARM_PACKAGE
 from atoll.tasks.task import Task
 
 ANALYSIS_MODULE = "atoll.tasks.runtime.analysis"
@@ -17,11 +18,13 @@ EVALUATOR_MODULE = "atoll.tasks.runtime.hooks"
 
 def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
     settings = task.spec.sandbox
+    warm = _warm_modules(task)
+    warm_code = {f"{name.replace('.', '/')}.py": source for name, source in warm.items()}
     return Setup(
         kind=settings.kind,
-        code=_runtime_code(),
+        code={**_runtime_code(), **warm_code},
         requirements=task.spec.requirements,
-        preload=_preload(task),
+        preload=_preload(task, warm),
         hidden=[task.source.parent, Path.cwd(), Path.home(), *hidden],
         image=settings.image,
         python=settings.python,
@@ -41,7 +44,22 @@ def _runtime_code() -> Files:
     return {name: path.read_bytes() for name, path in (packages | runtime).items()}
 
 
-def _preload(task: Task) -> dict[Compartment, list[str]]:
+def _warm_modules(task: Task) -> dict[str, bytes]:
+    """Return the modules beside the evaluator that use Numba, so that they compile once a run.
+
+    Every job can read shipped code, so only public files qualify.
+    """
+    folder = PurePosixPath(task.spec.evaluator).parent
+    paths = {PurePosixPath(path): source for path, source in task.public.items()}
+    return {
+        f"{WARM_PACKAGE}.{path.stem}": source
+        for path, source in paths.items()
+        if path.parent == folder and path.suffix == ".py" and path.stem.isidentifier()
+        if path.stem in _imports(task.private[task.spec.evaluator]) and "numba" in _imports(source)
+    }
+
+
+def _preload(task: Task, warm: Iterable[str]) -> dict[Compartment, list[str]]:
     spec = task.spec
     evaluator = _installed_imports(task.private, [spec.evaluator])
     program = _installed_imports(task.program, task.program)
@@ -49,7 +67,7 @@ def _preload(task: Task) -> dict[Compartment, list[str]]:
     return {
         Compartment.ANALYSIS: [ANALYSIS_MODULE, *sorted(program)],
         Compartment.CANDIDATE: [CANDIDATE_MODULE, *sorted(program | harness)],
-        Compartment.EVALUATOR: [EVALUATOR_MODULE, *sorted(evaluator)],
+        Compartment.EVALUATOR: [EVALUATOR_MODULE, *sorted(evaluator), *warm],
     }
 
 

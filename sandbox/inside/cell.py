@@ -1,5 +1,6 @@
 """A job's own process: reads its brief, confines itself and calls the entry function."""
 
+import fcntl
 import importlib
 import os
 import signal
@@ -7,11 +8,12 @@ import socket
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from atoll.sandbox import frames, wire
-from atoll.sandbox.inside import linux
+from atoll.sandbox.inside import linux, seccomp
 from atoll.sandbox.inside.confinement import ConfineJob, set_backstops
 from atoll.sandbox.interface import ChannelError, Ending, Limits, Plain
 
@@ -61,8 +63,12 @@ class SocketChannel:
         self.link = link
         self.peer_hung_up = False
         self._unread = b""
+        self._owner = os.getpid()
 
     def send(self, message: Plain) -> None:
+        if os.getpid() != self._owner:
+            # Replies would go astray, and the owner would not know what had been sent.
+            raise RuntimeError("a forked process cannot use its parent's link to the candidate")
         try:
             payload = wire.encode(message)
         except wire.WireError as error:
@@ -117,7 +123,7 @@ class JobCell:
         self._control = control
         self._private = private
         self._channel = channel
-        self._one_request = threading.Lock()
+        self._one_thread = threading.Lock()
 
     @property
     def private(self) -> Path:
@@ -131,8 +137,11 @@ class JobCell:
             raise RuntimeError("only a candidate has a channel")
         return self._channel
 
+    def refuse_locks(self) -> None:
+        seccomp.refuse_locks()
+
     def spawn(self) -> "CandidateProcess":
-        with self._one_request:
+        with self._one_request():
             self._control.write_frame(SPAWN)
             _, descriptors, _, _ = socket.recv_fds(self._control.link, 1, 1)
             number = self._reply()
@@ -144,9 +153,19 @@ class JobCell:
         return wire.decode(self.request(ASK + wire.encode(question)))
 
     def request(self, message: bytes) -> Plain:
-        with self._one_request:
+        with self._one_request():
             self._control.write_frame(message)
             return self._reply()
+
+    @contextmanager
+    def _one_request(self) -> Iterator[None]:
+        """Among the job's threads, and among its forks."""
+        with self._one_thread:
+            fcntl.lockf(self._control.link, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                fcntl.lockf(self._control.link, fcntl.LOCK_UN)
 
     def _reply(self) -> Plain:
         (reply,) = frames.unpack(self._control.read_frame(sys.maxsize))

@@ -15,6 +15,7 @@ Program = list[tuple[int, int, int, int]]
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _NUMBER, _ARCHITECTURE = 0, 4
 _SET_MODE_FILTER, _SPEC_ALLOW, _NEW_LISTENER = 1, 4, 8
+_PR_SET_SECCOMP, _PR_MODE_FILTER = 22, 2
 
 _ALLOW: Program = [(_RETURN, 0, 0, 0x7FFF0000)]
 _ASK_GUARD: Program = [(_RETURN, 0, 0, 0x7FC00000)]
@@ -62,6 +63,8 @@ _ALWAYS_GUARDED = ("setsid", "setpgid", "chmod", "fchmod", "fchmodat", "utimensa
 _HARMLESS_IOCTLS = (0x5401, 0x802C542A, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 # F_SETOWN, F_SETOWN_EX, F_SETLEASE, F_NOTIFY: signals to others, and watches on their files
 _FORBIDDEN_FCNTLS = (8, 15, 1024, 1026)
+# F_GETLK, F_SETLK, F_SETLKW, and the same for open files
+_LOCKING_FCNTLS = (5, 6, 7, 36, 37, 38)
 _CLONE_NAMESPACES_OR_PARENT = 0x7E020000 | 0x8000
 _CLONE_THREAD, _CLONE_FILES = 0x10000, 0x400
 _CLOSE_RANGE_UNSHARE = 2
@@ -73,16 +76,12 @@ def install(*, network: bool, landlock_abi: int | None) -> int | None:
     With Landlock, jobs share the user's id, so calls on files and processes go to the guard:
     the result is the descriptor that it listens on.
     """
-    architecture, numbers = syscalls.this_machine()
     rules = _common_rules(network)
     if landlock_abi is not None:
         rules |= _same_user_rules(landlock_abi)
-    program = _assemble(architecture, {numbers[n]: rules[n] for n in rules if n in numbers})
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    header = struct.pack("HP", len(program), ctypes.addressof(code))
     flags = _SPEC_ALLOW if landlock_abi is None else _SPEC_ALLOW | _NEW_LISTENER
     try:
-        listener = linux.syscall(numbers["seccomp"], _SET_MODE_FILTER, flags, header)
+        listener = _load(rules, "seccomp", _SET_MODE_FILTER, flags)
     except OSError as error:
         remedy = "an engine that runs the image without emulation"
         raise linux.Unsupported(
@@ -90,6 +89,22 @@ def install(*, network: bool, landlock_abi: int | None) -> int | None:
             f"Use {remedy if landlock_abi is None else 'Docker, with sandbox.kind=docker'}."
         ) from None
     return None if landlock_abi is None else listener
+
+
+def refuse_locks() -> None:
+    """Add a filter against file locks, which processes that share no folder can still see."""
+    denied = _fail(errno.ENOLCK)
+    rules = {"flock": denied, "fcntl": _if(1, _LOCKING_FCNTLS, denied, _ALLOW)}
+    linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
+    _load(rules, "prctl", _PR_SET_SECCOMP, _PR_MODE_FILTER)  # The first filter refuses `seccomp`.
+
+
+def _load(rules: dict[str, Program], call: str, *arguments: int) -> int:
+    architecture, numbers = syscalls.this_machine()
+    program = _assemble(architecture, {numbers[n]: rules[n] for n in rules if n in numbers})
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
+    header = struct.pack("HP", len(program), ctypes.addressof(code))
+    return linux.syscall(numbers[call], *arguments, header)
 
 
 def _common_rules(network: bool) -> dict[str, Program]:

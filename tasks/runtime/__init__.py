@@ -1,4 +1,4 @@
-"""The code that runs inside the sandbox. It imports the standard library alone."""
+"""The code that runs inside the sandbox. Only batches need more than the standard library."""
 
 from atoll.tasks.runtime.candidate import Candidate
 from atoll.tasks.runtime.context import Context

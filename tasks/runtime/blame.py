@@ -7,7 +7,7 @@ from atoll.sandbox.interface import Plain
 from atoll.tasks.runtime.errors import CandidateError, OutOfTime, Rejected, kind_of, overran
 from atoll.tasks.runtime.process import Trial
 from atoll.tasks.runtime.scripts import own_traceback, relative
-from atoll.tasks.runtime.text import paragraphs, printed_by
+from atoll.tasks.runtime.text import paragraphs
 
 TYPE_WORDS = {
     "NoneType": "None",
@@ -45,8 +45,7 @@ def judge(error: BaseException, trial: Trial, private: Path) -> dict[str, str]:
         blame, message, story = "evaluator", "The evaluator gave no valid result.", str(error)
     else:
         blame, message = "evaluator", _evaluator_raised(error, trial, private)
-    printed = printed_by("The program, which had hidden input,", trial.guarded_output())
-    return {"blame": blame, "message": message, "detail": paragraphs(story, printed)}
+    return {"blame": blame, "message": message, "detail": paragraphs(story, trial.guarded_output())}
 
 
 def _evaluator_raised(error: BaseException, trial: Trial, private: Path) -> str:

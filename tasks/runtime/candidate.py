@@ -2,16 +2,21 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from subprocess import CompletedProcess
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from atoll.sandbox.interface import Files, Plain
 from atoll.tasks.runtime.process import Process, Trial
 
+if TYPE_CHECKING:
+    from atoll.tasks.runtime.batch import Batch
+
 COMMAND = "the command"
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 
 class Candidate:
@@ -54,6 +59,17 @@ class Candidate:
         self._trial.last_reply = None
         return Handle(self, process, index)
 
+    def batch(self, name: str, copies: int, shape: tuple[int, ...] = ()) -> "Batch":
+        """Load copies of a function, to call many in one message. `shape` is of a row's result."""
+        from atoll.tasks.runtime.batch import Batch  # needs NumPy
+
+        if copies < 1:
+            raise ValueError("a batch needs at least one copy")
+        process = Process(self._trial)
+        process.copy(name, copies, shape, self._public.get())
+        self._trial.last_reply = None
+        return Batch(process, name, copies, shape, self._public, self._seconds)
+
     def run(
         self, argv: Sequence[str | os.PathLike[str]], stdin: str | bytes = "", *, text: bool = True
     ) -> CompletedProcess[Any]:
@@ -78,6 +94,17 @@ class Candidate:
     def spawn(self) -> "Candidate":
         """Return the same program with a process of its own."""
         return Candidate(self._trial)
+
+    def parallel(
+        self, work: Callable[["Candidate", Item], Value], items: Sequence[Item]
+    ) -> list[Value]:
+        """Return `work(candidate, item)` for each item, from a fork of the evaluator on each core.
+
+        Each item gets a new candidate. The first exception ends the rest and is raised here.
+        """
+        from atoll.tasks.runtime.workers import run_in_workers  # slow to import
+
+        return run_in_workers(self._trial, lambda at: work(self.spawn(), items[at]), len(items))
 
     @contextmanager
     def public(self) -> Iterator[None]:

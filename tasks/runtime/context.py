@@ -17,6 +17,8 @@ class Context:
     """The starting program's text."""
     description: str
     """The task's description, for `prepare` to build on."""
+    cores: int
+    """How many cores this evaluation has to itself: all with `limits.alone`, else one."""
     ask_model: Callable[[str], str]
     """Send a prompt to the run's model and return the reply. The clock stops meanwhile."""
 

@@ -35,6 +35,10 @@ class CandidateError(Exception):
         self.detail = detail or message
 
 
+class Misshapen(Exception):
+    """A function in a batch did not return one result for each row."""
+
+
 class OutOfTime(BaseException):
     """The whole evaluation's time is up. It passes through an evaluator's `except Exception`."""
 

@@ -17,7 +17,7 @@ from atoll.tasks.runtime.clock import Clock
 from atoll.tasks.runtime.context import Contender, Context
 from atoll.tasks.runtime.process import Trial
 from atoll.tasks.runtime.program import Program
-from atoll.tasks.runtime.scripts import import_from, load, open_console
+from atoll.tasks.runtime.scripts import adopt_warm_modules, import_from, load, open_console
 
 HOOKS = ("evaluate", "prepare", "select", "report")
 
@@ -29,12 +29,18 @@ class Evaluator:
         self._trial = trial
         initial = Program(order["initial"], trial.program.main_file).source
         self._context = Context(
-            order["params"], order["seed"], initial, order["description"], self._ask_model
+            params=order["params"],
+            seed=order["seed"],
+            initial=initial,
+            description=order["description"],
+            cores=trial.cores,
+            ask_model=self._ask_model,
         )
         path = trial.cell.private / order["evaluator"]
         sys.argv = [str(path)]
         sys.path.insert(0, str(trial.cell.private))
         import_from(path.parent)
+        adopt_warm_modules()
         self._module = load(path)
 
     def open(self, prepared: bool) -> Plain:
@@ -106,7 +112,8 @@ class Evaluator:
 def run(cell: Cell, order: Plain) -> Plain:
     limits = Limits(**order["limits"])
     program = Program(order["program"], order["main_file"])
-    trial = Trial(cell, Clock(limits.seconds), program, limits, order["full_feedback"])
+    clock = Clock(limits.seconds)
+    trial = Trial(cell, clock, program, limits, order["full_feedback"], order["cores"])
     open_console(cell.private)
     _enter_linked_copy(cell.private)
     try:

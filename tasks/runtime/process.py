@@ -19,8 +19,8 @@ from atoll.tasks.runtime.errors import (
     overran,
 )
 from atoll.tasks.runtime.program import Program
-from atoll.tasks.runtime.server import MISSING, RAISED, RETURNED, UNSENDABLE
-from atoll.tasks.runtime.text import clip, paragraphs
+from atoll.tasks.runtime.server import MISSHAPEN, MISSING, RAISED, RETURNED, UNSENDABLE
+from atoll.tasks.runtime.text import clip, paragraphs, printed_by
 
 WITHHELD = "The error's text is withheld, because the program had been given hidden input."
 PLAIN_DATA = "None, booleans, numbers, strings, bytes, NumPy arrays, lists, tuples and dicts"
@@ -36,6 +36,7 @@ class Trial:
     program: Program
     limits: Limits
     full_feedback: bool
+    cores: int
     processes: list["Process"] = field(default_factory=list)
     found: set[str] = field(default_factory=set)
     """The functions that some process has loaded."""
@@ -43,14 +44,20 @@ class Trial:
     """Whether some process has been sent hidden input."""
     last_reply: tuple[str, Plain, bool] | None = None
     """The function last called, what it returned, and whether its process was guarded."""
+    core: int | None = None
+    """The core that a worker shares with its processes."""
+    printed_elsewhere: str = ""
+    """What the processes of workers printed in public."""
 
     def finish(self) -> str:
         """Stop the processes that printed in public, and return what they printed."""
-        return "".join(process.public_output() for process in self.processes)
+        printed = "".join(process.public_output() for process in self.processes)
+        return printed + self.printed_elsewhere
 
     def guarded_output(self) -> str:
         """Stop the newest process, and return what it printed if only the user may read that."""
-        return "".join(process.stop().output for process in self.processes[-1:] if process.guarded)
+        outputs = (process.stop().output for process in self.processes[-1:] if process.guarded)
+        return printed_by("The program, which had hidden input,", "".join(outputs))
 
 
 class Process:
@@ -71,6 +78,8 @@ class Process:
             trial.processes.append(self)
         trial.clock.charge_candidate(started)
         self._channel = self._child.channel
+        if trial.core is not None:
+            self._exchange("its start", ("pin", trial.core))
 
     def find(self, name: str, public: bool) -> None:
         """Load the program ahead of the first call, while its errors can still be told in full."""
@@ -81,6 +90,12 @@ class Process:
         again = self._trial.exposed and name in self._trial.found and not public
         self.ask(f"`{name}`", ("find", name), hidden=again)
         self._found.add(name)
+        self._trial.found.add(name)
+
+    def copy(self, name: str, count: int, shape: tuple[int, ...], public: bool) -> None:
+        """Load the program for a batch, as `find` does for calls."""
+        again = name in self._trial.found and not public
+        self.ask(f"`{name}`", ("copy", name, count, shape), hidden=again)
         self._trial.found.add(name)
 
     def ask(self, label: str, request: Plain, hidden: bool, seconds: float | None = None) -> Plain:
@@ -120,6 +135,8 @@ class Process:
         except ChannelError as error:
             trouble = str(error)
         else:
+            if type(reply) is type(request) is bytes:
+                return reply
             if type(reply) is tuple and len(reply) == 2 and reply[0] is RETURNED:
                 return reply[1]
             raise self._failure(label, _during(label, request), reply)
@@ -161,6 +178,8 @@ class Process:
             summary = self._raised(when, *reply[1:4])
         elif reply[0] == MISSING:
             summary = f"The program does not define {label}."
+        elif reply[0] == MISSHAPEN:
+            summary = f"{label} must return one real result for each entry that it is given."
         elif reply[0] == UNSENDABLE:
             summary = f"What {label} returned is too large or not plain data ({PLAIN_DATA})."
         else:
@@ -192,4 +211,4 @@ class Process:
 
 
 def _during(label: str, request: Plain) -> str:
-    return "while loading" if request[0] == "find" else f"in {label}"
+    return "while loading" if request[0] in ("find", "copy") else f"in {label}"

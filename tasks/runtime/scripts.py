@@ -11,6 +11,9 @@ from types import ModuleType
 
 from atoll.tasks.runtime.text import DETAIL_CHARS
 
+WARM_PACKAGE = "atoll.tasks.warm"
+"""Holds those of a task's modules that are imported once, before any evaluator is forked."""
+
 
 def relative(text: str, folder: Path) -> str:
     """Take `folder` and the job's home, whose names differ from job to job, out of `text`."""
@@ -49,6 +52,14 @@ def import_from(folder: Path) -> None:
     own = {name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py")}
     for name in own.difference(sys.builtin_module_names, ["atoll"]):
         sys.modules.pop(name, None)
+
+
+def adopt_warm_modules() -> None:
+    """Give them back their own names. One that failed is left to fail where it is imported."""
+    for name, module in list(sys.modules.items()):
+        package, _, own_name = name.rpartition(".")
+        if package == WARM_PACKAGE:
+            sys.modules[own_name] = module
 
 
 def load(path: Path) -> ModuleType:

@@ -3,21 +3,26 @@
 The candidate can rewrite all of this, so nothing here is a guard: see `process`.
 
 A request is `(verb, *arguments)`. A reply is `(RETURNED, value)`, `(RAISED, kind, path, line,
-traceback)`, or `(MISSING | UNSENDABLE, explanation)`.
+traceback)`, or `(MISSING | UNSENDABLE | MISSHAPEN, explanation)`. A batch's rows and results
+travel as bare bytes instead: see `copies`.
 """
 
 import importlib
+import os
 import subprocess
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from atoll.sandbox.interface import Cell, ChannelError, Plain
-from atoll.tasks.runtime.errors import kind_of
+from atoll.tasks.runtime.errors import Misshapen, kind_of
 from atoll.tasks.runtime.scripts import import_from, load, open_console, own_traceback, relative
 from atoll.tasks.runtime.text import clip
 
-RETURNED, RAISED, MISSING, UNSENDABLE = range(4)
+if TYPE_CHECKING:
+    from atoll.tasks.runtime.copies import Copies
+
+RETURNED, RAISED, MISSING, UNSENDABLE, MISSHAPEN = range(5)
 COMMAND_NOT_RUN = 127  # as in a shell
 
 
@@ -28,7 +33,12 @@ class Missing(Exception):
 class Server:
     """Each verb is a method."""
 
-    def __init__(self, paths: list[str], entry_file: str | None, harness: str | None) -> None:
+    _copies: "Copies"
+
+    def __init__(
+        self, cell: Cell, paths: list[str], entry_file: str | None, harness: str | None
+    ) -> None:
+        self._cell = cell
         self._folder = Path.cwd()
         self._paths = set(paths)
         self._searched = [path for path in (harness, entry_file) if path]
@@ -38,17 +48,19 @@ class Server:
         import_from(self._folder)
 
     def find(self, name: str) -> None:
-        module_name, _, attribute = name.replace(":", ".").rpartition(".")
-        if module_name:
-            modules = [importlib.import_module(module_name)]
-        elif self._searched:
-            modules = [load(self._folder / path) for path in self._searched]
-        else:
-            raise Missing("It needs a main.py or a program.py.")
-        owner = next((module for module in modules if hasattr(module, attribute)), None)
-        if owner is None:
-            raise Missing
-        self._functions[name] = getattr(owner, attribute)
+        self._functions[name] = self._look_up(name)
+
+    def copy(self, name: str, count: int, shape: tuple[int, ...]) -> None:
+        self._cell.refuse_locks()  # While none of the program has run.
+        from atoll.tasks.runtime.copies import Copies  # needs NumPy
+
+        self._copies = Copies(lambda: self._look_up(name), count, shape, self._folder)
+
+    def independent(self) -> bool:
+        return self._copies.independent()
+
+    def pin(self, core: int) -> None:
+        os.sched_setaffinity(0, [core])
 
     def call(self, name: str, args: Plain, kwargs: Plain) -> Any:
         return self._functions[name](*args, **kwargs)
@@ -72,14 +84,32 @@ class Server:
     def printed(self) -> str:
         return self._transcript.getvalue()
 
-    def answer(self, verb: str, *arguments: Plain) -> Plain:
+    def answer(self, request: Plain) -> Plain:
         try:
+            if type(request) is bytes:
+                return self._copies.answer(request)
+            verb, *arguments = request
             return RETURNED, getattr(self, verb)(*arguments)
         except Missing as missing:
             return MISSING, str(missing)
+        except Misshapen:
+            return MISSHAPEN, ""
         except BaseException as error:  # noqa: BLE001 - whatever the program raises is its reply
             story = clip(own_traceback(error, self._folder))
             return RAISED, kind_of(error), *self._deepest_own_line(error), story
+
+    def _look_up(self, name: str) -> Any:
+        module_name, _, attribute = name.replace(":", ".").rpartition(".")
+        if module_name:
+            modules = [importlib.import_module(module_name)]
+        elif self._searched:
+            modules = [load(self._folder / path) for path in self._searched]
+        else:
+            raise Missing("It needs a main.py or a program.py.")
+        owner = next((module for module in modules if hasattr(module, attribute)), None)
+        if owner is None:
+            raise Missing
+        return getattr(owner, attribute)
 
     def _deepest_own_line(self, error: BaseException) -> tuple[str, int]:
         frames = reversed(list(traceback.walk_tb(error.__traceback__)))
@@ -88,14 +118,14 @@ class Server:
 
 
 def serve(cell: Cell, layout: Plain) -> None:
-    answer = Server(**layout).answer
+    answer = Server(cell, **layout).answer
     channel = cell.channel
     while True:
         try:
             request = channel.receive()
         except ChannelError:
             return
-        reply = answer(*request)
+        reply = answer(request)
         try:
             channel.send(reply)
         except TypeError as error:

@@ -1,0 +1,130 @@
+"""Forks of an evaluator, which use several cores where its threads would queue for one."""
+
+import multiprocessing
+import os
+import random
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+from atoll.tasks.runtime.clock import RETRY_SECONDS
+from atoll.tasks.runtime.errors import CandidateError
+from atoll.tasks.runtime.process import Trial
+from atoll.tasks.runtime.scripts import own_traceback
+from atoll.tasks.runtime.text import paragraphs
+
+
+@dataclass(slots=True)
+class Report:
+    """How one item went, and what it would have added to the evaluation's `Trial`."""
+
+    value: Any = None
+    error: BaseException | None = None
+    waited: float = 0.0
+    printed: str = ""
+    found: set[str] = field(default_factory=set)
+
+
+def run_in_workers(trial: Trial, work: Callable[[int], Any], count: int) -> list[Any]:
+    """Return `work(index)` for each index below `count`. Each goes to the first free worker."""
+    trial.exposed = True  # No worker can tell what another has sent.
+    workers = [Worker(trial, work, core) for core in _cores(trial, min(trial.cores, count))]
+    by_link: dict[Any, Worker] = {worker.link: worker for worker in workers}
+    indices, values = iter(range(count)), {}
+    try:
+        for worker in workers:
+            worker.begin(next(indices))
+        while busy := [worker.link for worker in workers if worker.index is not None]:
+            worker = by_link[wait(busy)[0]]
+            index, report = worker.index, worker.collect()
+            if report.error is not None:
+                raise report.error
+            values[index] = report.value
+            worker.begin(next(indices, None))
+    finally:
+        with trial.clock.uninterrupted:
+            for worker in workers:
+                worker.end()
+        trial.clock.waited += max((worker.waited for worker in workers), default=0)
+    return [values[index] for index in range(count)]
+
+
+def _cores(trial: Trial, count: int) -> list[int | None]:
+    """A call costs far less when both its ends stay on one core, which must then be ours."""
+    allowed = sorted(os.sched_getaffinity(0))
+    if 1 < trial.cores <= len(allowed):
+        return [*random.SystemRandom().sample(allowed, count)]
+    return [trial.core] * count
+
+
+class Worker:
+    def __init__(self, trial: Trial, work: Callable[[int], Any], core: int | None) -> None:
+        self.index: int | None = None
+        """The item in hand."""
+        self.waited = 0.0
+        self.link, theirs = multiprocessing.Pipe()
+        self._trial = trial
+        self._process = multiprocessing.get_context("fork").Process(
+            target=_serve, args=(trial, work, core, theirs)
+        )
+        with theirs:
+            self._process.start()
+
+    def begin(self, index: int | None) -> None:
+        with self._trial.clock.uninterrupted:
+            self.index = index
+            if index is not None:
+                self.link.send(index)
+
+    def collect(self) -> Report:
+        with self._trial.clock.uninterrupted:
+            return self._collect()
+
+    def end(self) -> None:
+        # Ringing its clock, unlike a kill, never cuts an exchange with the sandbox short.
+        while self.index is not None and self._process.pid:
+            os.kill(self._process.pid, signal.SIGALRM)
+            if self.link.poll(RETRY_SECONDS):
+                self._collect()
+        self._process.kill()
+        self._process.join()
+        self.link.close()
+
+    def _collect(self) -> Report:
+        self.index = None
+        try:
+            report: Report = self.link.recv()
+        except (EOFError, ConnectionError):
+            return Report(error=RuntimeError("a worker ended without a result"))
+        self.waited += report.waited
+        self._trial.printed_elsewhere += report.printed
+        self._trial.found |= report.found
+        return report
+
+
+def _serve(trial: Trial, work: Callable[[int], Any], core: int | None, link: Connection) -> None:
+    signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    trial.core, trial.cores = core, 1
+    if core is not None:
+        os.sched_setaffinity(0, [core])
+    while True:
+        link.send(_attempt(trial, work, link.recv()))
+
+
+def _attempt(trial: Trial, work: Callable[[int], Any], index: int) -> Report:
+    trial.processes, trial.printed_elsewhere, trial.clock.waited = [], "", 0.0
+    report = Report(found=trial.found)
+    try:
+        with trial.clock.running():
+            report.value = work(index)
+    except BaseException as error:  # noqa: BLE001 - the evaluator raises it again
+        error.add_note(f"In a worker:\n{own_traceback(error, trial.cell.private)}")
+        if isinstance(error, CandidateError):
+            error.detail = paragraphs(error.detail, trial.guarded_output())
+        report.error = error
+    report.waited, report.printed = trial.clock.waited, trial.finish()
+    for process in trial.processes:
+        process.stop()
+    return report
