@@ -15,11 +15,11 @@ from atoll.sandbox.inside.facility import Facility
 from atoll.sandbox.inside.folders import Area, Shared, remove_tree
 from atoll.sandbox.inside.output import Output
 from atoll.sandbox.inside.trees import Tree
-from atoll.sandbox.inside.usage import Meter
+from atoll.sandbox.inside.usage import Meter, live_threads
 from atoll.sandbox.interface import Compartment, Files, Limits, Plain
 
 _ROUND_SECONDS = 0.025
-_ROUNDS_PER_DISK_CHECK = 4
+_ROUNDS_PER_LOOK = 4
 _SIGNAL_NAMES = {number.value: number.name for number in signal.Signals}
 
 
@@ -44,6 +44,7 @@ class Process:
         self._is_stopped = False
         self._exceeded: str | None = None
         self._running: tuple[int, asyncio.Future[int], Tree] | None = None
+        self._looking: asyncio.Task[None] | None = None
         self.control, self._their_control = socket.socketpair()
         self.control.setblocking(False)
         reading, self._their_output = os.pipe()
@@ -72,7 +73,7 @@ class Process:
                 self._running = None
             seconds = self._clock.seconds() - began
             self._read_the_rest()
-            self._exceeded = self._exceeded or meter.exceeded([], thorough=True)
+            self._exceeded = self._exceeded or meter.exceeded([])
             self.files = area.collect() if self._order["collect"] else None
             remove_tree(area.path)
         self.ending = self._describe(exited.result(), seconds)
@@ -106,24 +107,38 @@ class Process:
         if self._is_stopped or self._clock.seconds() > self.limits.seconds:
             self.stop("seconds")  # An earlier reason stands.
         rounds, pause = 0, _ROUND_SECONDS
-        while not exited.done():
-            await asyncio.wait([exited], timeout=pause)
+        while not (await asyncio.wait([exited], timeout=pause))[0]:
             rounds, began = rounds + 1, time.thread_time()
-            is_due = rounds % _ROUNDS_PER_DISK_CHECK == 0
-            if not exited.done() and self._clock.seconds() > self.limits.seconds:
+            if self._clock.seconds() > self.limits.seconds:
                 self.stop("seconds")
-            elif not self._is_stopped and (
-                limit := meter.exceeded(tree.members(), thorough=is_due)
-            ):
-                self.stop(limit)
+            elif not self._is_stopped:
+                self._check(meter, tree.members(), is_due=rounds % _ROUNDS_PER_LOOK == 0)
             least = _ROUND_SECONDS * (4 if self._clock.is_paused else 1)
             pause = max(least, 2 * (time.thread_time() - began))
+        if self._looking is not None:
+            self._looking.cancel()
         briefing.cancel()
         tree.kill()
         while tree.is_alive():
             await asyncio.sleep(0.001)
             tree.kill()
         self._loop.remove_writer(self.control.fileno())
+
+    def _check(self, meter: Meter, members: list[int], *, is_due: bool) -> None:
+        if len(members) > self.limits.processes:
+            self.stop("processes")  # At once, since a fork bomb grows while it is measured.
+            return
+        threads, count = live_threads(members)
+        is_free = self._looking is None or self._looking.done()
+        if count > self.limits.processes:
+            self.stop("processes")
+        elif is_free and (is_due or meter.seems_heavy(threads)):
+            self._looking = self._facility.keep(self._loop.create_task(self._look(meter, threads)))
+
+    async def _look(self, meter: Meter, threads: list[int]) -> None:
+        """On a thread, so that time and processes are still counted while it waits."""
+        if limit := await asyncio.to_thread(meter.exceeded, threads):
+            self.stop(limit)
 
     async def send(self, message: Plain) -> None:
         with suppress(OSError):  # The job may be gone.

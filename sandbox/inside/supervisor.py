@@ -9,6 +9,7 @@ import resource
 import signal
 import sys
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -19,21 +20,28 @@ from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.settings import Settings
 from atoll.sandbox.interface import Compartment, Plain
 
+_MEASURING_THREADS = 64
+
 
 def supervise(settings: Settings) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel then reaps jobs' orphans.
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 1 << 16), most_files))
-    with suppress(PermissionError):
-        # The kernel does not limit root's processes, so the watchdog must outrun them.
-        os.sched_setscheduler(0, os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0))
-        os.setpriority(os.PRIO_PROCESS, 0, -20)
+    _run_first()
     loop = asyncio.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_MEASURING_THREADS, initializer=_run_first))
     loop.set_exception_handler(_give_up)
     serving = loop.create_task(_serve(settings))
     serving.add_done_callback(lambda task: task.result() or loop.stop())
     loop.run_forever()
     loop.set_exception_handler(lambda *_: None)  # Abandoned tasks are no news.
+
+
+def _run_first() -> None:
+    """The kernel does not limit root's processes, so this thread must outrun them."""
+    with suppress(PermissionError):
+        os.sched_setscheduler(0, os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0))
+        os.setpriority(os.PRIO_PROCESS, 0, -20)
 
 
 def _give_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

@@ -2,12 +2,15 @@
 
 import os
 import signal
+import time
 from contextlib import suppress
+from functools import lru_cache
 from typing import Protocol
 
-from atoll.sandbox.inside import linux
+from atoll.sandbox.inside import linux, syscalls
 
 _NOBODY = 65534
+_CENSUS_SECONDS = 0.01
 
 
 class Tree(Protocol):
@@ -32,7 +35,10 @@ class GroupTree:
             return False
 
     def members(self) -> list[int]:
-        return list(filter(self.holds, linux.process_ids())) if self.is_alive() else []
+        if not self.is_alive():
+            return []
+        census = _processes_by_group(time.monotonic() // _CENSUS_SECONDS)
+        return [pid for group in self.groups for pid in census.get(group, ())]
 
     def is_alive(self) -> bool:
         # A number that has fallen free must be forgotten before a stranger's process gets it.
@@ -60,18 +66,33 @@ class UserTree:
 
     def kill(self) -> None:
         # As the job's user, "every process" means the job's, and no fork can outrun the signal.
-        os.setresuid(_NOBODY, self._user, 0)
+        _set_this_threads_ids(_NOBODY, self._user, 0)
         try:
             with suppress(ProcessLookupError):
                 os.kill(-1, signal.SIGKILL)
         finally:
-            os.setresuid(0, 0, 0)
+            _set_this_threads_ids(0, 0, 0)
 
     def _holds(self, pid: int) -> bool:
         try:
             return os.stat(f"/proc/{pid}").st_uid == self._user
         except OSError:
             return False
+
+
+@lru_cache(maxsize=1)
+def _processes_by_group(period: float) -> dict[int, list[int]]:
+    """Looks at the whole machine, so the jobs that are measured in one period share the result."""
+    census: dict[int, list[int]] = {}
+    for pid in linux.process_ids():
+        with suppress(OSError):
+            census.setdefault(os.getpgid(pid), []).append(pid)
+    return census
+
+
+def _set_this_threads_ids(real: int, effective: int, saved: int) -> None:
+    """`os.setresuid` would also change the threads that are measuring other jobs."""
+    linux.syscall(syscalls.this_machine()[1]["setresuid"], real, effective, saved)
 
 
 def _exists(target: int) -> bool:

@@ -19,23 +19,16 @@ _UNSIZED_FILES = 3
 class Meter:
     def __init__(self, area: str, limits: Limits) -> None:
         self._area = area
-        self._processes = limits.processes
         self._memory, self._disk = limits.memory_mb << 20, limits.disk_mb << 20
         self._machines_memory = _Rise(linux.shared_memory)
         self._machines_disk = _Rise(lambda: shutil.disk_usage(os.path.dirname(area)).used)
 
-    def exceeded(self, members: list[int], *, thorough: bool) -> str | None:
-        """The limit that the job is over, if any. Only a thorough look covers its files."""
-        if len(members) > self._processes:
-            return "processes"  # At once, since a fork bomb grows while it is measured.
-        threads, count = _live_threads(members)
-        if count > self._processes:
-            return "processes"
-        if _exceeds_memory(threads, self._memory):
-            return "memory_mb"
-        return self._exceeded_by_files(threads) if thorough else None
+    def seems_heavy(self, threads: list[int]) -> bool:
+        """Quick and never waits, but counts a shared page once for each process."""
+        return sum(map(_footprint, threads)) > self._memory
 
-    def _exceeded_by_files(self, threads: list[int]) -> str | None:
+    def exceeded(self, threads: list[int]) -> str | None:
+        """The limit that the job is over, if any. A job that is forking keeps this waiting."""
         held = Holdings(self._area)
         for thread in threads:
             try:
@@ -68,7 +61,7 @@ class _Rise:
         return now - self._lowest
 
 
-def _live_threads(members: list[int]) -> tuple[list[int], int]:
+def live_threads(members: list[int]) -> tuple[list[int], int]:
     """A thread to measure each process by, as its first may have ended; and the count of all."""
     chosen, count = [], 0
     for pid in members:
@@ -80,7 +73,6 @@ def _live_threads(members: list[int]) -> tuple[list[int], int]:
 
 
 def _exceeds_memory(threads: list[int], limit: int) -> bool:
-    # Footprints are quick to read, but count a shared page once for each process.
     return sum(map(_footprint, threads)) > limit and sum(map(_share, threads)) > limit
 
 

@@ -165,6 +165,21 @@ async def test_an_evaluator_holds_several_candidates(sandbox):
     assert signal is None
 
 
+async def test_a_fork_of_an_evaluator_cannot_use_its_parents_candidate(sandbox):
+    evaluator = """
+        child = cell.spawn()
+        if not os.fork():
+            child.channel.send("fork")
+            os._exit(0)
+        os.wait()
+        child.channel.send("parent")
+        result = child.channel.receive()
+    """
+    result = await sandbox.run(evaluation(evaluator, "cell.channel.send(cell.channel.receive())"))
+    assert returned(result) == "parent"
+    assert "a forked process cannot" in result.ending.output
+
+
 async def test_each_job_has_its_own_random_state(sandbox):
     source = "import random, numpy; result = random.random(), numpy.random.rand()"
     draws = [await value_of(sandbox, source) for _ in range(3)]

@@ -1,10 +1,13 @@
 """Exhausting a resource costs one job. Every loop here is bounded."""
 
 import asyncio
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
+from atoll.sandbox.inside import holdings
+from atoll.sandbox.opening import open_sandbox
 from tests.sandbox.harness import evaluation, job, new_mark, returned, sleepers, value_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -143,6 +146,17 @@ async def test_the_kernel_would_end_a_busy_process_without_the_supervisor(sandbo
     source = "result = subprocess.getoutput('ulimit -Ht'), os.cpu_count()"
     allowed, cores = await value_of(sandbox, source)
     assert 60 * cores < int(allowed) < 120 * cores
+
+
+async def test_processes_are_counted_while_a_measurement_is_held_up(venue):
+    # The kernel holds up whoever reads the memory map of a process that is forking.
+    stall = b"\nimport time; Holdings.add = lambda *_: time.sleep(20)\n"
+    setup = venue.setup()
+    setup.code["atoll/sandbox/inside/holdings.py"] = Path(holdings.__file__).read_bytes() + stall
+    source = f"time.sleep(0.5); {GREED['processes'][1]}; time.sleep(10)"
+    async with open_sandbox(setup) as sandbox:
+        result = await sandbox.run(job(source, limits={"processes": 10}))
+    assert result.ending.exceeded == "processes"
 
 
 async def test_a_flood_keeps_its_head_and_its_tail(sandbox):
