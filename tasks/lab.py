@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
@@ -11,7 +12,15 @@ from pydantic import ValidationError
 from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Result, Sandbox
 from atoll.sandbox.opening import open_sandbox
 from atoll.tasks import replies
-from atoll.tasks.results import Analysis, Evaluation, EvaluatorError, Failure, Finalist
+from atoll.tasks.results import (
+    Analysis,
+    Ancestor,
+    Evaluation,
+    EvaluatorError,
+    Failure,
+    Finalist,
+    NoVerdict,
+)
 from atoll.tasks.runtime.errors import cause_of_death
 from atoll.tasks.runtime.program import Program
 from atoll.tasks.runtime.text import DETAIL_CHARS, clip, paragraphs, printed_by
@@ -19,8 +28,8 @@ from atoll.tasks.shipping import ANALYSIS_MODULE, CANDIDATE_MODULE, EVALUATOR_MO
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 
-AskModel: TypeAlias = Callable[[str], Awaitable[str]]
-"""Takes a prompt and gives the reply's text."""
+AskModel: TypeAlias = Callable[..., Awaitable[str]]
+"""Takes a prompt, and maybe the text of a JSON Schema. Gives the reply, or raises NoVerdict."""
 
 GRACE_SECONDS = 5
 """How long an evaluator outlives the time limit, to say who used the time up."""
@@ -31,23 +40,36 @@ WORKSPACE_TOO_LARGE = "The workspace grew too large to keep, so the script's cha
 
 @asynccontextmanager
 async def open_lab(
-    task: Task, *, seed: int, hidden: Sequence[Path] = (), prepared: bool = False
+    task: Task,
+    *,
+    seed: int,
+    hidden: Sequence[Path] = (),
+    prepared: bool = False,
+    judge: str | None = None,
 ) -> AsyncIterator["Lab"]:
     """Start the task's sandbox, check its evaluator and, unless `prepared`, run its `prepare`.
 
-    Raises SpecError for a faulty evaluator, and SandboxError.
+    `judge` names the model that the evaluator can ask. Raises SpecError for a faulty evaluator,
+    and SandboxError.
     """
-    async with open_sandbox(setup_for(task, hidden)) as sandbox:
-        lab = Lab(task, sandbox, seed)
-        await lab._open(prepared)
-        yield lab
+    for _ in range(2):
+        async with open_sandbox(setup_for(task, hidden)) as sandbox:
+            lab = Lab(task, sandbox, seed, judge)
+            await lab._open(prepared)
+            if lab.task.spec.requirements == task.spec.requirements:
+                yield lab
+                return
+        spec = task.spec.model_copy(update={"requirements": lab.task.spec.requirements})
+        task = dataclasses.replace(task, spec=spec)
+    raise SpecError(f"{lab._evaluator}: prepare must ask for all its requirements at once.")
 
 
 class Lab:
     """Its methods may run concurrently. SandboxError and errors of `ask_model` pass through."""
 
-    def __init__(self, task: Task, sandbox: Sandbox, seed: int) -> None:
+    def __init__(self, task: Task, sandbox: Sandbox, seed: int, judge: str | None) -> None:
         self.task = task
+        self._judge = judge
         self._sandbox = sandbox
         self._seed = seed
         self._hooks: list[str] = []
@@ -102,11 +124,14 @@ class Lab:
             raise EvaluatorError(f"{self._evaluator}: select picked none of the finalists.")
         return chosen
 
-    async def report(self, program: Files, ask_model: AskModel | None = None) -> Files:
+    async def report(
+        self, program: Files, ask_model: AskModel | None = None, *, lineage: Sequence[Ancestor] = ()
+    ) -> Files:
         """Return the evaluator's artifacts for the winner. Raises EvaluatorError."""
         if "report" not in self._hooks:
             return {}
-        artifacts = await self._value_of("report", None, program, ask_model)
+        known = {"lineage": list(map(dataclasses.asdict, lineage))}
+        artifacts = await self._value_of("report", known, program, ask_model)
         try:
             return replies.Report(artifacts=artifacts).artifacts
         except ValidationError as error:
@@ -163,15 +188,11 @@ class Lab:
         ask_model: AskModel | None = None,
     ) -> tuple[replies.Outcome, float]:
         """Run a method of `hooks.Evaluator`, and return its outcome with the seconds it took."""
-
-        async def answer(prompt: Plain) -> str | None:
-            return await ask_model(prompt) if ask_model and isinstance(prompt, str) else None
-
         allowed = self.task.spec.limits
         hook_seconds = max(allowed.seconds, allowed.analysis_seconds)
         limits = self._limits(allowed.seconds if verb == "evaluate" else hook_seconds)
         job = self._evaluator_job(verb, argument, program, limits)
-        result = await self._sandbox.run(job, answer)
+        result = await self._sandbox.run(job, partial(_answer, ask_model))
         stated = dataclasses.replace(job.limits, seconds=limits.seconds)
         return _outcome(result, stated), result.ending.seconds
 
@@ -190,6 +211,7 @@ class Lab:
             "description": task.description,
             "params": task.spec.params,
             "seed": self._seed,
+            "judge": self._judge,
             "cores": self._sandbox.slots if alone else 1,
             "limits": dataclasses.asdict(limits),
             "full_feedback": task.spec.feedback == "full",
@@ -220,6 +242,16 @@ class Lab:
     def _limits(self, seconds: float) -> Limits:
         allowed = self.task.spec.limits
         return Limits(seconds, allowed.memory_mb, allowed.processes, allowed.disk_mb)
+
+
+async def _answer(ask_model: AskModel | None, question: Plain) -> Plain:
+    match question:
+        case [str()] | [str(), str()] if ask_model:
+            try:
+                return {"text": await ask_model(*question)}
+            except NoVerdict as error:
+                return {"error": str(error)}
+    return {"error": "ask_model has no model to ask here"}
 
 
 def _evaluator_limits(candidate: Limits) -> Limits:

@@ -69,6 +69,7 @@ class Changes(BaseModel):
     public: SafeFiles = {}
     objective: dict[str, Any] = {}
     splits: list[str] | None = None
+    requirements: list[str] = []
 
 
 class Opening(BaseModel):
@@ -98,6 +99,7 @@ def prepared(task: Task, returned: dict[str, Any]) -> Task:
     settings["objective"] |= changes.objective
     if changes.splits is not None:
         settings["splits"] = changes.splits
+    settings["requirements"] = list(dict.fromkeys(task.spec.requirements + changes.requirements))
     program, main_file = _starting_program(task, changes.program)
     public = {**task.public, **changes.public}
     if both := sorted(public.keys() & program.keys()):

@@ -49,5 +49,20 @@ class Finalist:
     metrics: Mapping[str, float | None]
 
 
+@dataclass(frozen=True, slots=True)
+class Ancestor:
+    """A commit on the line from the starting program to the winner."""
+
+    id: int
+    program: Files
+    message: str
+    score: float | None
+    feedback: str
+
+
+class NoVerdict(Exception):
+    """`ask_model` has no answer for the evaluator, in which it raises with this message."""
+
+
 class EvaluatorError(Exception):
     """The evaluator's `select` or `report` failed. The message, a traceback, is for the user."""

@@ -15,7 +15,7 @@ from atoll.tasks.task import Task
 def show_plan(task: Task, *, as_json: bool) -> None:
     cast = Cast.of(task.spec, need_keys=False)
     check_search(task)
-    task, sandbox = asyncio.run(_prepare(task))
+    task, sandbox = asyncio.run(_prepare(task, cast))
     most_usd = task.spec.budget.usd if cast.paid else 0.0
     plan: dict[str, Any] = {
         "spec": task.spec.model_dump(mode="json"),
@@ -45,6 +45,6 @@ def show_plan(task: Task, *, as_json: bool) -> None:
     print(*(f"# {inert(line)}" for line in lines), sep="\n")
 
 
-async def _prepare(task: Task) -> tuple[Task, str]:
-    async with open_lab(task, seed=0) as lab:
+async def _prepare(task: Task, cast: Cast) -> tuple[Task, str]:
+    async with open_lab(task, seed=0, judge=cast.judge.spec.name) as lab:
         return lab.task, lab.sandbox

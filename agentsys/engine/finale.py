@@ -12,9 +12,12 @@ from atoll.agentsys.journal.history import Commit
 from atoll.islands.policy import START
 from atoll.sandbox.interface import Files
 from atoll.tasks.lab import Lab
-from atoll.tasks.results import Evaluation, EvaluatorError, Finalist
+from atoll.tasks.results import Ancestor, Evaluation, EvaluatorError, Finalist
 
 Draws = list[Evaluation]
+
+LINEAGE_BYTES = 32_000_000
+"""Well within what one message to the sandbox can hold."""
 
 
 class Finale:
@@ -105,10 +108,23 @@ class Finale:
         program = self._program(winner)
         artifacts = dict(self._draws[winner.id, "search"][-1].artifacts)
         try:
-            artifacts |= await self._lab.report(program, self._scorer.ask_model(program))
+            artifacts |= await self._lab.report(
+                program, self._scorer.ask_model(program), lineage=self._lineage(winner)
+            )
         except EvaluatorError as error:
             self._note(f"The winner stands, but the evaluator's report failed:\n{error}")
         return artifacts
+
+    def _lineage(self, winner: Commit) -> list[Ancestor]:
+        """The start, then as many of the winner's nearest ancestors as fit, then the winner."""
+        line, room = [], LINEAGE_BYTES
+        for commit in reversed(self._history.line(winner.id, len(self._history.commits))):
+            if room <= 0 and commit.id != START:
+                continue
+            grade, program, message = commit.grade, self._program(commit), commit.event.message
+            room -= sum(map(len, [*program.values(), message, grade.feedback]))
+            line.append(Ancestor(commit.id, program, message, grade.score, grade.feedback))
+        return line[::-1]
 
     def _program(self, commit: Commit) -> Files:
         return self._run.journal.files(commit.event.files)

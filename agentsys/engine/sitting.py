@@ -50,6 +50,7 @@ class Sitting:
                     seed=run.state.start.secret_seed,
                     hidden=[run.folder],
                     prepared=run.state.system is not None and not self._rescoring,
+                    judge=self._cast.judge.spec.name,
                 )
             )
             scorer = Scorer(run, lab, Judge(run, self._gateways[id(self._cast.judge)]))

@@ -1,10 +1,18 @@
 """What an evaluator's functions are given beside the candidate."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from atoll.sandbox.interface import Files
+
+
+class AskModel(Protocol):
+    def __call__(self, prompt: str, schema: Mapping[str, Any] | None = None) -> Any:
+        """Return the judge's reply: its text, or data that fits a JSON Schema.
+
+        The clock stops meanwhile. Raises RuntimeError where there is no such reply to be had.
+        """
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +27,23 @@ class Context:
     """The task's description, for `prepare` to build on."""
     cores: int
     """How many cores this evaluation has to itself: all with `limits.alone`, else one."""
-    ask_model: Callable[[str], str]
-    """Send a prompt to the run's model and return the reply. The clock stops meanwhile."""
+    judge: str | None
+    """The name of the model behind `ask_model`. None under `atoll eval`, which asks none."""
+    ask_model: AskModel
+    lineage: Sequence["Step"] = ()
+    """In `report`: the commits from the starting program to the winner."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A commit as it was scored on `search`."""
+
+    id: int
+    message: str
+    score: float | None
+    """None if it failed."""
+    feedback: str
+    source: str
 
 
 @dataclass(frozen=True, slots=True)

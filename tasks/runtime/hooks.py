@@ -1,12 +1,14 @@
 """The job that loads an evaluator and calls one of its functions."""
 
 import inspect
+import json
 import math
 import numbers
 import os
 import sys
 import tempfile
 from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from atoll.sandbox.interface import Cell, Limits, Plain
 from atoll.tasks.runtime.blame import WrongResult, judge
 from atoll.tasks.runtime.candidate import Candidate
 from atoll.tasks.runtime.clock import Clock
-from atoll.tasks.runtime.context import Contender, Context
+from atoll.tasks.runtime.context import Contender, Context, Step
 from atoll.tasks.runtime.process import Trial
 from atoll.tasks.runtime.program import Program
 from atoll.tasks.runtime.scripts import adopt_warm_modules, import_from, load, open_console
@@ -34,6 +36,7 @@ class Evaluator:
             initial=initial,
             description=order["description"],
             cores=trial.cores,
+            judge=order["judge"],
             ask_model=self._ask_model,
         )
         path = trial.cell.private / order["evaluator"]
@@ -79,7 +82,13 @@ class Evaluator:
                 return contender.id
         raise WrongResult(f"select must return one of the finalists or its id, not {chosen!r}.")
 
-    def report(self, _: None) -> Plain:
+    def report(self, known: Plain) -> Plain:
+        main_file = self._trial.program.main_file
+        lineage = [
+            Step(source=Program(fields.pop("program"), main_file).source, **fields)
+            for fields in known["lineage"]
+        ]
+        self._context = replace(self._context, lineage=lineage)
         return self._sendable("report", self._call("report", Candidate(self._trial)))
 
     def _call(self, name: str, *arguments: object) -> Any:
@@ -99,14 +108,15 @@ class Evaluator:
             raise WrongResult(f"{name} gave {_type(result)} where a dict belongs.")
         return _plain(result or {})
 
-    def _ask_model(self, prompt: str) -> str:
+    def _ask_model(self, prompt: str, schema: Mapping[str, Any] | None = None) -> Any:
         if not isinstance(prompt, str):
             raise TypeError(f"ask_model takes a string, not {_type(prompt)}")
+        question = [str(prompt)] if schema is None else [str(prompt), json.dumps(dict(schema))]
         with self._trial.clock.paused():
-            reply: str | None = self._trial.cell.ask_host(str(prompt))
-        if reply is None:
-            raise RuntimeError("ask_model has no model to ask here")
-        return reply
+            reply = self._trial.cell.ask_host(question)
+        if "error" in reply:
+            raise RuntimeError(reply["error"])
+        return reply["text"] if schema is None else json.loads(reply["text"])
 
 
 def run(cell: Cell, order: Plain) -> Plain:

@@ -1,0 +1,44 @@
+"""Numbers as people write them: with a decimal point or comma, and with or without grouping."""
+
+import math
+import re
+
+MISSING = re.compile(
+    r"|[-.?\u2013\u2014]+|[+-]?(nan|inf(inity)?)|n/?a|n\.[ad]\.|nd|null|none|missing|#[\w/]+[!?]?",
+    re.IGNORECASE,
+)
+_SPACES = " '\u2019\u00a0\u2009\u202f"
+_OTHER = {".": ",", ",": "."}
+
+
+def _pattern(mark: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER[mark]}{_SPACES}]\d{{3}})+"
+    digits = rf"(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)"
+    return re.compile(rf"[-+\u2212]?{digits}(?:[eE][-+\u2212]?\d+)?", re.ASCII)
+
+
+_PATTERNS = {mark: _pattern(mark) for mark in _OTHER}
+_TO_PYTHON = {
+    mark: str.maketrans({"\u2212": "-", mark: ".", **dict.fromkeys(other + _SPACES)})
+    for mark, other in _OTHER.items()
+}
+
+
+def marks_of(text: str) -> list[str]:
+    """The decimal marks under which the text is a number. `1.234` is one under both."""
+    return [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
+
+
+def is_numeral(text: str) -> bool:
+    return bool(marks_of(text))
+
+
+def is_ambiguous(text: str) -> bool:
+    return ("." in text or "," in text) and len(marks_of(text)) == 2
+
+
+def value_of(text: str, mark: str) -> float:
+    """NaN where the text is no number."""
+    if not _PATTERNS[mark].fullmatch(text):
+        return math.nan
+    return float(text.translate(_TO_PYTHON[mark]))
