@@ -20,13 +20,14 @@ comparisons (worth 1 or 0), `and or not`, `a if condition else b`, and these cal
     table((x, y), ..., kind="linear")       alone on the right of =; or "extrapolate" or "step"
 
     abs min max exp log log10 sqrt sin cos tan asin acos atan sinh cosh tanh lgamma
-    floor ceil trunc fmod clip(x, low, high) safe_divide(a, b, otherwise=0)
+    floor ceil trunc fmod clip(x, low, high) safe_divide(a, b, otherwise=0, tiny=0)
 
     step(height, at)                        0 before the time `at`, then `height`
     ramp(slope, begin, end=never)           climbs from 0 between the two times, then holds
     pulse(begin, width, every=0, end=never) 1 for `width` (at least a step), repeated if every > 0
 
-    normal(mean, sd)  uniform(low, high)  exponential(mean)     a new draw at each step
+    normal(mean, sd)  uniform(low, high)  exponential(mean)
+                                            a new draw at each step; low= and high= truncate it
 
     smooth(x, time, initial=x, order=1)     exponential smoothing, as a chain of stocks
     material_delay(x, time, initial=x, order=1)     a chain of stocks that conserves x

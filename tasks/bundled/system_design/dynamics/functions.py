@@ -49,8 +49,8 @@ def pulse(
     return float(phase <= max(width, dt))
 
 
-def safe_divide(a: float, b: float, otherwise: float = 0.0) -> float:
-    return a / b if b else otherwise
+def safe_divide(a: float, b: float, otherwise: float = 0.0, tiny: float = 0.0) -> float:
+    return a / b if b and abs(b) >= tiny else otherwise
 
 
 def log(x: float, base: float = math.e) -> float:

@@ -148,7 +148,7 @@ class Lowering:
         nodes = bind(call, parameters)
         given = {key: self._lift(self._value(node)) for key, node in nodes.items()}
         for key, _, default in (parameter.partition("=") for parameter in parameters.split(", ")):
-            given.setdefault(key, given.get(default) or f"{default}.0")
+            given.setdefault(key, given.get(default) or repr(float(default or 0)))
         self.operations += MEMORY_OPERATIONS + CALL_OPERATIONS * self._stages(nodes.get("order"))
         given |= {"dt": "dt", "rng": f"rngs[{len(self.streams)}]"}
         if "rng" in _parameters(kind):
@@ -163,9 +163,9 @@ class Lowering:
             return f"{target}({', '.join(given[key] for key in keys)})"
 
         state = f"h{len(self.equations)}"
-        advance = invoke(f"{state}.advance", getattr(kind, "advance"))
+        advance = invoke(f"{state}.advance", kind.advance)
         self._add(Equation(self._owner, invoke(name, kind), update=advance))
-        eager, patient = (invoke(f"{state}.read", getattr(kind, "read"), w) for w in (False, True))
+        eager, patient = (invoke(f"{state}.read", kind.read, w) for w in (False, True))
         return self._add(Equation(self._owner, eager, patient, eager if eager != patient else None))
 
     def _stages(self, order: ast.expr | None) -> int:

@@ -9,8 +9,12 @@ None is left out where to wait for it would close a loop.
 import math
 from array import array
 from random import Random
+from statistics import NormalDist
+from typing import Any
 
 from .model import MAX_ORDER
+
+_UNIT = NormalDist()
 
 
 class Misuse(ValueError):
@@ -152,19 +156,9 @@ class Trend:
         self._average += self._dt * (x - self._average) / time
 
 
-class Normal:
-    def __init__(self, rng: Random) -> None:
-        self._rng = rng
-        self.advance()
+class _Noise:
+    """Draws a quantile, so that a change of parameters moves the values and keeps the luck."""
 
-    def read(self, mean: float, sd: float) -> float:
-        return mean + sd * self._draw
-
-    def advance(self) -> None:
-        self._draw = self._rng.gauss(0, 1)
-
-
-class _UnitDraws:
     def __init__(self, rng: Random) -> None:
         self._rng = rng
         self.advance()
@@ -172,15 +166,32 @@ class _UnitDraws:
     def advance(self) -> None:
         self._draw = self._rng.random()
 
-
-class Uniform(_UnitDraws):
-    def read(self, low: float, high: float) -> float:
+    def _between(self, low: float, high: float) -> float:
         return low + (high - low) * self._draw
 
 
-class Exponential(_UnitDraws):
-    def read(self, mean: float) -> float:
-        return -mean * math.log1p(-self._draw)
+class Uniform(_Noise):
+    def read(self, low: float, high: float) -> float:
+        return self._between(low, high)
+
+
+class Normal(_Noise):
+    def read(self, mean: float, sd: float, low: float, high: float) -> float:
+        if not sd:
+            return min(max(mean, low), high)
+        quantile = self._draw
+        if low > -math.inf or high < math.inf:
+            quantile = self._between(*(_UNIT.cdf((end - mean) / sd) for end in (low, high)))
+        z = _UNIT.inv_cdf(min(max(quantile, 1e-300), 1 - 1e-16))
+        return min(max(mean + sd * z, low), high)
+
+
+class Exponential(_Noise):
+    def read(self, mean: float, low: float, high: float) -> float:
+        low = max(low, 0.0)
+        return (
+            low - mean * math.log1p(self._draw * math.expm1((low - high) / mean)) if mean else low
+        )
 
 
 def _drain(stages: list[float], inflow: float, times: list[float], dt: float) -> None:
@@ -203,7 +214,7 @@ def _positive(time: float) -> float:
 
 
 # Each with its parameters as a model writes them. A default is a number or another parameter.
-MEMORIES: dict[str, tuple[type, str]] = {
+MEMORIES: dict[str, tuple[Any, str]] = {
     "smooth": (Smooth, "x, time, initial=x, order=1"),
     "material_delay": (MaterialDelay, "x, time, initial=x, order=1"),
     "delay_n": (DelayN, "x, time, initial=x, order=1"),
@@ -213,7 +224,7 @@ MEMORIES: dict[str, tuple[type, str]] = {
     "trend": (Trend, "x, time, initial=0"),
     "sample_if": (SampleIf, "condition, x, initial=x"),
     "initial": (Initial, "x"),
-    "normal": (Normal, "mean, sd"),
+    "normal": (Normal, "mean, sd, low=-inf, high=inf"),
     "uniform": (Uniform, "low, high"),
-    "exponential": (Exponential, "mean"),
+    "exponential": (Exponential, "mean, low=0, high=inf"),
 }
