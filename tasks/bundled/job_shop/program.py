@@ -5,5 +5,6 @@ import numpy as np
 
 def priority(queue: Any, now: float) -> np.ndarray:
     """SPT: prefer the operation with the shortest processing time."""
-    times: np.ndarray = queue.pt
-    return -times
+    pt: np.ndarray = queue.pt
+    next_pt, winq, work_left, due = queue.next_pt, queue.winq, queue.remaining_work, queue.due  # noqa: F841
+    return -pt
