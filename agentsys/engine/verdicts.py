@@ -58,7 +58,7 @@ class Form:
             raise _refused(f"it has more than {MOST_LEVELS} levels or {MOST_PARTS} parts")
         if not isinstance(schema, dict):
             return schema
-        copy = {}
+        copy: dict[str, Any] = {}
         for keyword, value in schema.items():
             match keyword, value:
                 case "properties", dict():

@@ -1,0 +1,72 @@
+"""A model's record as a table and as a picture."""
+
+import csv
+import io
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .facts import foremost
+from .language import Model, Record, simulate
+from .study import Study, faults_rejected
+from .words import titled
+
+if TYPE_CHECKING:
+    from .. import plots
+else:
+    plots = import_module("plots")  # An import statement would have Matplotlib preloaded.
+
+__all__ = ["as_csv", "pictures", "plots"]
+
+MOST_PANELS = 12
+FEWEST_PANELS = 6
+FORMULA_MARKS = ("=", "+", "-", "@")
+
+
+def pictures(study: Study, model: Model, rivals: Sequence[Model] = ()) -> dict[str, str | bytes]:
+    """Every run here has seed 0, so that the lines differ by the models alone."""
+    is_changed = bool(study.changes(model))
+    with faults_rejected():
+        after, *others = map(simulate, [model, *rivals])
+        before = simulate(study.start) if is_changed else None
+    panels = []
+    for variable in foremost(study.start, study.aim.named, _panel_count(study)):
+        if (name := variable.name) in after.columns:
+            seen, held_out = study.aim.points(name)
+            panels.append(
+                plots.Panel(
+                    title=titled(variable, study.aim.context.initial),
+                    after=after.columns[name],
+                    before=before.columns[name] if before else None,
+                    rivals=[run.columns[name] for run in others if name in run.columns],
+                    seen=seen,
+                    held_out=held_out,
+                )
+            )
+    files: dict[str, str | bytes] = {
+        "record.csv": as_csv(model, after),
+        "trajectories.png": plots.trajectories(after.time, panels),
+    }
+    return files | ({"record_before.csv": as_csv(study.start, before)} if before else {})
+
+
+def _panel_count(study: Study) -> int:
+    if study.aim.settings.record:
+        return min(len(study.aim.named), MOST_PANELS)
+    stocks = {variable.name for variable in study.start.recorded if variable.kind == "stock"}
+    return min(-(-max(len({*stocks, *study.aim.named}), FEWEST_PANELS) // 3) * 3, MOST_PANELS)
+
+
+def as_csv(model: Model, record: Record) -> str:
+    sheet = io.StringIO()
+    writer = csv.writer(sheet)
+    writer.writerow(["time", *(_inert(variable.label) for variable in model.recorded)])
+    writer.writerows(np.column_stack([record.time, *record.columns.values()]).tolist())
+    return sheet.getvalue()
+
+
+def _inert(label: str) -> str:
+    """A spreadsheet would take these for formulas."""
+    return f"'{label}" if label.lstrip().startswith(FORMULA_MARKS) else label

@@ -1,0 +1,1 @@
+"""A placeholder: `prepare` puts the model that `params.model` names in its place."""
