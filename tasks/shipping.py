@@ -15,6 +15,10 @@ ANALYSIS_MODULE = "atoll.tasks.runtime.analysis"
 CANDIDATE_MODULE = "atoll.tasks.runtime.server"
 EVALUATOR_MODULE = "atoll.tasks.runtime.hooks"
 
+_SYSTEM_FOLDERS = {
+    f"{top}/{name}" for top in ("", "/usr", "/usr/local") for name in ("bin", "sbin", "lib")
+}
+
 
 def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
     settings = task.spec.sandbox
@@ -25,13 +29,26 @@ def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
         code={**_runtime_code(), **warm_code},
         requirements=task.spec.requirements,
         preload=_preload(task, warm),
-        hidden=[task.source.parent, Path.cwd(), Path.home(), *hidden],
+        hidden=[*_users_places(task), *hidden],
         image=settings.image,
         python=settings.python,
         env=settings.env,
         network=settings.network,
         slots=settings.slots,
     )
+
+
+def _users_places(task: Task) -> list[Path]:
+    """The task's folder, and what it is run from, unless programs need that as a system folder."""
+    folder = task.source.parent
+    elsewhere = [path for path in task.origins.values() if not path.is_relative_to(folder)]
+    around = [Path.cwd(), Path.home()]
+    return [
+        folder,
+        *elsewhere,
+        *(place for place in around if str(place) not in _SYSTEM_FOLDERS),
+        *(place / name for place in around for name in (".env", "runs")),
+    ]
 
 
 def _runtime_code() -> Files:

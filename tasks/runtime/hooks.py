@@ -19,7 +19,13 @@ from atoll.tasks.runtime.clock import Clock
 from atoll.tasks.runtime.context import Contender, Context, Step
 from atoll.tasks.runtime.process import Trial
 from atoll.tasks.runtime.program import Program
-from atoll.tasks.runtime.scripts import adopt_warm_modules, import_from, load, open_console
+from atoll.tasks.runtime.scripts import (
+    adopt_warm_modules,
+    import_from,
+    is_inside,
+    load,
+    open_console,
+)
 
 HOOKS = ("evaluate", "prepare", "select", "report")
 
@@ -30,6 +36,7 @@ class Evaluator:
     def __init__(self, trial: Trial, order: Plain) -> None:
         self._trial = trial
         initial = Program(order["initial"], trial.program.main_file).source
+        self._initial_paths: list[str] = list(order["initial"])
         self._context = Context(
             params=order["params"],
             seed=order["seed"],
@@ -59,6 +66,8 @@ class Evaluator:
 
     def evaluate(self, split: str) -> Plain:
         result = self._call("evaluate", Candidate(self._trial), split)
+        if not self._trial.processes:
+            self._refuse_imported_start()
         if not isinstance(result, Mapping):
             raise WrongResult(f"evaluate must return a dict of metrics, not {_type(result)}.")
         metrics = dict(result)
@@ -90,6 +99,16 @@ class Evaluator:
         ]
         self._context = replace(self._context, lineage=lineage)
         return self._sendable("report", self._call("report", Candidate(self._trial)))
+
+    def _refuse_imported_start(self) -> None:
+        """`import program` finds the starting program, and would give every commit its score."""
+        for path in self._initial_paths:
+            module = sys.modules.get(Path(path).stem)
+            if is_inside(getattr(module, "__file__", None) or "", self._trial.cell.private):
+                raise WrongResult(
+                    f"It imports {path}, which is only ever the starting program. "
+                    'Reach the program being scored with candidate.call("function", ...).'
+                )
 
     def _call(self, name: str, *arguments: object) -> Any:
         function = getattr(self._module, name)

@@ -48,6 +48,15 @@ class Trial:
     """The core that a worker shares with its processes."""
     printed_elsewhere: str = ""
     """What the processes of workers printed in public."""
+    first_guarded_failure: str = ""
+
+    def guarded_error(self, label: str, summary: str, detail: str) -> CandidateError:
+        """Only the first says what and where: a choice of line for each case would spell them."""
+        if not self.first_guarded_failure:
+            self.first_guarded_failure = summary
+            return CandidateError(summary, detail)
+        again = f"The program failed in {label}. Its first failure on hidden input was:"
+        return CandidateError(f"{again}\n{self.first_guarded_failure}", detail)
 
     def finish(self) -> str:
         """Stop the processes that printed in public, and return what they printed."""
@@ -143,7 +152,7 @@ class Process:
         finally:
             self._trial.clock.charge_candidate(started)
         # Raised out here, so that it is not chained to an error that may quote the candidate.
-        raise self._death(_during(label, request), trouble)
+        raise self._death(label, _during(label, request), trouble)
 
     def _exchange_within(self, seconds: float, label: str, request: Plain) -> Plain:
         late = threading.Event()
@@ -185,7 +194,9 @@ class Process:
         else:
             return self.malformed(label)
         full = paragraphs(summary, clip(story))
-        return CandidateError(summary if self.guarded else full, full)
+        if self.guarded:
+            return self._trial.guarded_error(label, summary, full)
+        return CandidateError(full, full)
 
     def _raised(self, when: str, claimed: Plain, path: Plain, line: Plain) -> str:
         kind = known_kind(claimed)
@@ -197,7 +208,7 @@ class Process:
         place = self._trial.program.quote(path, line)
         return f"The program {what} {when}{f', at {place}' if place else '.'}\n{WITHHELD}"
 
-    def _death(self, when: str, trouble: str) -> BaseException:
+    def _death(self, label: str, when: str, trouble: str) -> BaseException:
         ending = self.stop()
         if ending.exceeded == "seconds":
             self._trial.clock.expired = True
@@ -207,7 +218,10 @@ class Process:
             cause = cause_of_death(ending, self._trial.limits, guarded=guarded) or BAD_REPLY
             return f"The program {cause} {when}."
 
-        return CandidateError(sentence(self.guarded), paragraphs(sentence(False), trouble))
+        detail = paragraphs(sentence(False), trouble)
+        if self.guarded:
+            return self._trial.guarded_error(label, sentence(True), detail)
+        return CandidateError(sentence(False), detail)
 
 
 def _during(label: str, request: Plain) -> str:

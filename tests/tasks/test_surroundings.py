@@ -1,0 +1,64 @@
+"""Evaluators, data and folders as they turn up outside a tidy example."""
+
+import site
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.runs import NATIVE, summary_of
+from tests.support.tasks import write_task
+
+PER_CASE = """
+    from atoll import CandidateError
+
+    def evaluate(candidate, split):
+        notes = []
+        for case in (1, 2, 3):
+            try:
+                candidate.call("f", case)
+            except CandidateError as error:
+                notes.append(str(error))
+        return {"score": 0, "feedback": "\\n".join(notes)}
+"""
+
+
+@pytest.mark.parametrize(("feedback", "told"), [("guarded", [1]), ("full", [1, 2, 3])])
+def test_a_failing_line_for_each_hidden_case_cannot_spell_them_out(tmp_path, feedback, told):
+    program = "def f(x):\n" + "".join(f"    assert x != {n}\n" for n in (1, 2, 3))
+
+    result = summary_of("eval", write_task(tmp_path, PER_CASE, program, feedback=feedback), NATIVE)
+
+    assert [n for n in (1, 2, 3) if f"x != {n}" in result["feedback"]] == told
+
+
+def test_an_evaluator_that_imports_the_program_is_told_to_call_it(tmp_path):
+    evaluator = (
+        "import program\ndef evaluate(candidate, split):\n    return {'score': program.f(1)}"
+    )
+
+    result = summary_of("eval", write_task(tmp_path, evaluator), NATIVE, status=1)
+
+    assert "candidate.call" in result["error"]
+
+
+def test_a_params_file_is_hidden_even_where_programs_may_read(tmp_path):
+    with tempfile.NamedTemporaryFile("w", dir=site.getsitepackages()[0], suffix=".txt") as data:
+        Path(data.name).write_text("7")
+        task = write_task(
+            tmp_path, program=f"def f(x):\n    return int(open({data.name!r}).read())"
+        )
+
+        assert summary_of("eval", task, NATIVE)["score"] == 7
+        refused = summary_of("eval", task, NATIVE, f"params.data={data.name}", status=1)
+
+    assert "PermissionError" in refused["error"]
+
+
+def test_running_from_a_system_folder_leaves_its_programs_usable(tmp_path, monkeypatch):
+    program = (
+        "import subprocess\ndef f(x):\n    return subprocess.run(['/usr/bin/false']).returncode"
+    )
+    monkeypatch.chdir("/usr/bin")
+
+    assert summary_of("eval", write_task(tmp_path, program=program), NATIVE)["score"] == 1
