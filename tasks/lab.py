@@ -115,22 +115,26 @@ class Lab:
 
     async def select(self, finalists: Sequence[Finalist]) -> int:
         """Return the id of the finalist that the evaluator picks. Raises EvaluatorError."""
-        fields = [
-            {"id": f.id, "score": f.score, "metrics": dict(f.metrics), "files": dict(f.program)}
-            for f in finalists
-        ]
-        chosen = await self._value_of("select", fields)
+        chosen = await self._value_of("select", _as_plain(finalists))
         if type(chosen) is not int or chosen not in [finalist.id for finalist in finalists]:
             raise EvaluatorError(f"{self._evaluator}: select picked none of the finalists.")
         return chosen
 
     async def report(
-        self, program: Files, ask_model: AskModel | None = None, *, lineage: Sequence[Ancestor] = ()
+        self,
+        program: Files,
+        ask_model: AskModel | None = None,
+        *,
+        lineage: Sequence[Ancestor] = (),
+        finalists: Sequence[Finalist] = (),
     ) -> Files:
         """Return the evaluator's artifacts for the winner. Raises EvaluatorError."""
         if "report" not in self._hooks:
             return {}
-        known = {"lineage": list(map(dataclasses.asdict, lineage))}
+        known = {
+            "lineage": list(map(dataclasses.asdict, lineage)),
+            "finalists": _as_plain(finalists),
+        }
         artifacts = await self._value_of("report", known, program, ask_model)
         try:
             return replies.Report(artifacts=artifacts).artifacts
@@ -147,7 +151,7 @@ class Lab:
         outcome, _ = await self._call("open", prepared)
         if outcome.failure:
             raise SpecError(f"{self._evaluator}: {clip(outcome.failure.detail, DETAIL_CHARS)}")
-        public = self.task.public
+        shared = self.task.public, self.task.private
         try:
             opening = replies.Opening.model_validate(outcome.value)
             if opening.changes:
@@ -160,7 +164,7 @@ class Lab:
             raise SpecError(
                 f"{self.task.source}: the harness has the name of a file of the program. Rename it."
             )
-        if self.task.public != public:
+        if (self.task.public, self.task.private) != shared:
             await self._share()
 
     async def _share(self) -> None:
@@ -252,6 +256,19 @@ async def _answer(ask_model: AskModel | None, question: Plain) -> Plain:
             except NoVerdict as error:
                 return {"error": str(error)}
     return {"error": "ask_model has no model to ask here"}
+
+
+def _as_plain(finalists: Sequence[Finalist]) -> Plain:
+    return [
+        {
+            "id": finalist.id,
+            "score": finalist.score,
+            "metrics": dict(finalist.metrics),
+            "files": dict(finalist.program),
+            "artifacts": dict(finalist.artifacts),
+        }
+        for finalist in finalists
+    ]
 
 
 def _evaluator_limits(candidate: Limits) -> Limits:

@@ -67,6 +67,7 @@ class Changes(BaseModel):
     program: SafeFiles | bytes | None = None
     description: str | None = None
     public: SafeFiles = {}
+    private: SafeFiles = {}
     objective: dict[str, Any] = {}
     splits: list[str] | None = None
     requirements: list[str] = []
@@ -104,7 +105,10 @@ def prepared(task: Task, returned: dict[str, Any]) -> Task:
     public = {**task.public, **changes.public}
     if both := sorted(public.keys() & program.keys()):
         raise ValueError(f"{both[0]!r} is both a public file and part of the program")
-    for others in (program, task.private):
+    if taken := sorted(changes.private.keys() & public.keys()):
+        raise ValueError(f"{taken[0]!r} is both a public file and a private one")
+    private = {**task.private, **changes.private}
+    for others in (program, private):
         _refuse_nesting({*public, *others})
     return dataclasses.replace(
         task,
@@ -113,6 +117,7 @@ def prepared(task: Task, returned: dict[str, Any]) -> Task:
         program=program,
         main_file=main_file,
         public=public,
+        private=private,
     )
 
 

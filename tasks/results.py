@@ -47,6 +47,7 @@ class Finalist:
     program: Files
     score: float
     metrics: Mapping[str, float | None]
+    artifacts: Files = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ class Finale:
         self._noisy = self._history.noisy
         self._deciding_split = "validation" if "validation" in run.spec.splits else "search"
         self._draws: dict[tuple[int, str], Draws] = {}
+        self._field: list[Finalist] = []
 
     async def conclude(self) -> None:
         winner, start = await self._pick_winner(), self._history.commits[START]
@@ -64,10 +65,10 @@ class Finale:
     async def _pick_winner(self) -> Commit:
         split, commits = self._deciding_split, self._finalists()
         await self._draw(commits, [split])
-        finalists = [
-            Finalist(commit.id, self._program(commit), mean(scores), mean_metrics(draws))
+        finalists = self._field = [
+            self._finalist(commit, draws)
             for commit in commits
-            if len(scores := scores_of(draws := self._draws[commit.id, split])) == len(draws)
+            if len(scores_of(draws := self._draws[commit.id, split])) == len(draws)
         ]
         if not finalists:
             self._note(f"Every finalist failed on {split}, so the best on search is the winner.")
@@ -76,6 +77,10 @@ class Finale:
             return self._history.commits[await self._lab.select(finalists)]
         best = max(finalists, key=lambda finalist: self._objective.fitness(finalist.score))
         return self._history.commits[best.id]
+
+    def _finalist(self, commit: Commit, draws: Draws) -> Finalist:
+        score, metrics = mean(scores_of(draws)), mean_metrics(draws)
+        return Finalist(commit.id, self._program(commit), score, metrics, draws[-1].artifacts)
 
     async def _draw(self, commits: Sequence[Commit], splits: Sequence[str]) -> None:
         """Evaluate each commit on each split: once or, if scores prove noisy, several times."""
@@ -109,7 +114,10 @@ class Finale:
         artifacts = dict(self._draws[winner.id, "search"][-1].artifacts)
         try:
             artifacts |= await self._lab.report(
-                program, self._scorer.ask_model(program), lineage=self._lineage(winner)
+                program,
+                self._scorer.ask_model(program),
+                lineage=self._lineage(winner),
+                finalists=self._field,
             )
         except EvaluatorError as error:
             self._note(f"The winner stands, but the evaluator's report failed:\n{error}")

@@ -32,6 +32,8 @@ class Context:
     ask_model: AskModel
     lineage: Sequence["Step"] = ()
     """In `report`: the commits from the starting program to the winner."""
+    finalists: Sequence["Contender"] = ()
+    """In `report`: those that the winner was picked from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +50,12 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Contender:
-    """A finalist, as `select` sees it."""
+    """A finalist, as `select` and `report` see it."""
 
     id: int
     score: float
     metrics: Mapping[str, float | None]
     source: str
     files: Files
+    artifacts: Files
+    """Those of the evaluation that gave the score."""

@@ -80,11 +80,7 @@ class Evaluator:
         }
 
     def select(self, finalists: Plain) -> Plain:
-        main_file = self._trial.program.main_file
-        contenders = [
-            Contender(**fields, source=Program(fields["files"], main_file).source)
-            for fields in finalists
-        ]
+        contenders = self._contenders(finalists)
         chosen = self._call("select", list(contenders))
         for contender in contenders:
             if chosen is contender or (_is_number(chosen) and chosen == contender.id):
@@ -97,7 +93,8 @@ class Evaluator:
             Step(source=Program(fields.pop("program"), main_file).source, **fields)
             for fields in known["lineage"]
         ]
-        self._context = replace(self._context, lineage=lineage)
+        finalists = self._contenders(known["finalists"])
+        self._context = replace(self._context, lineage=lineage, finalists=finalists)
         return self._sendable("report", self._call("report", Candidate(self._trial)))
 
     def _refuse_imported_start(self) -> None:
@@ -109,6 +106,13 @@ class Evaluator:
                     f"It imports {path}, which is only ever the starting program. "
                     'Reach the program being scored with candidate.call("function", ...).'
                 )
+
+    def _contenders(self, finalists: Plain) -> list[Contender]:
+        main_file = self._trial.program.main_file
+        return [
+            Contender(**fields, source=Program(fields["files"], main_file).source)
+            for fields in finalists
+        ]
 
     def _call(self, name: str, *arguments: object) -> Any:
         function = getattr(self._module, name)

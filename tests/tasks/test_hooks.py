@@ -102,6 +102,21 @@ async def test_prepare_builds_the_task_once(tmp_path, kind):
         assert (await resumed.evaluate(task.program, "test")).score == 3
 
 
+async def test_private_files_from_prepare_reach_the_evaluator_alone(tmp_path, kind):
+    evaluator = """
+        def prepare():
+            return {"private": {"held/answer.txt": "42"}}
+
+        def evaluate(candidate, split):
+            return {"score": int(open("held/answer.txt").read())}
+    """
+    async with new_lab(tmp_path, kind, evaluator) as lab:
+        assert (await lab.evaluate(lab.task.program, "search")).score == 42
+        assert "FileNotFoundError" in (await lab.analyse("open('held/answer.txt')", {})).output
+    async with open_lab(lab.task, seed=7, prepared=True) as resumed:
+        assert (await resumed.evaluate(lab.task.program, "search")).score == 42
+
+
 def preparing(statement):
     return f"from atoll import Rejected\n{EVALUATOR}def prepare(context):\n    {statement}\n"
 
@@ -122,6 +137,7 @@ def preparing(statement):
         (preparing("return {'program': {'/x.py': ''}}"), "not a plain relative path"),
         (preparing("return {'public': {'program.py': ''}}"), "'program.py' is"),
         (preparing("return {'public': {'program.py/x': ''}}"), "'program.py/x' lies inside"),
+        (preparing("return {'public': {'a': ''}, 'private': {'a': ''}}"), "and a private one"),
         (preparing("return {'objective': {'goal': 'up'}}"), "objective.goal"),
         (preparing("return {'splits': ['test']}"), "include search"),
     ],
