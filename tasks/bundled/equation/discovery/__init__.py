@@ -1,0 +1,1 @@
+"""Equation discovery. Agents can read the modules that task.yaml lists as public, and no other."""
