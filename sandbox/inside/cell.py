@@ -89,6 +89,7 @@ class SocketChannel:
 
     def read_frame(self, max_bytes: int) -> bytes:
         start = frames.LENGTH.size
+        self._unread = self._unread or self._read()  # Usually the whole frame.
         if len(self._unread) < start:
             self._read_up_to(start)
         end = start + frames.LENGTH.unpack_from(self._unread)[0]
@@ -102,14 +103,18 @@ class SocketChannel:
     def _read_up_to(self, size: int) -> None:
         chunks, held = [self._unread], len(self._unread)
         while held < size:
-            try:
-                chunks.append(self.link.recv(_READ_BYTES))
-            except OSError:
-                raise self._hung_up() from None
-            if not chunks[-1]:
-                raise self._hung_up()
+            chunks.append(self._read())
             held += len(chunks[-1])
         self._unread = b"".join(chunks)
+
+    def _read(self) -> bytes:
+        try:
+            chunk = self.link.recv(_READ_BYTES)
+        except OSError:
+            raise self._hung_up() from None
+        if not chunk:
+            raise self._hung_up()
+        return chunk
 
     def _hung_up(self) -> ChannelError:
         self.peer_hung_up = True

@@ -4,6 +4,7 @@ A request is bytes: the width of a row and each copy's count of rows, as int64, 
 float64, column by column. The reply is the results' bytes, as float64.
 """
 
+import operator
 import os
 import random
 import sys
@@ -81,21 +82,15 @@ def _modules() -> dict[str, ModuleType]:
 
 
 def _library_attributes(folder: Path) -> dict[str, dict[str, object]]:
-    """By module, less what importing a submodule or issuing a warning adds."""
     own = _own_modules(folder)
-    return {
-        name: {
-            key: value
-            for key, value in vars(module).items()
-            if key != "__warningregistry__" and not isinstance(value, ModuleType)
-        }
-        for name, module in _modules().items()
-        if name not in own
-    }
+    return {name: vars(module).copy() for name, module in _modules().items() if name not in own}
 
 
 def _same(was: dict[str, object], now: dict[str, object]) -> bool:
-    return was.keys() == now.keys() and all(was[key] is now[key] for key in was)
+    """Whether a module's attributes are, but for what a submodule's import or a warning adds."""
+    added = (key for key in now.keys() - was.keys() if not isinstance(now[key], ModuleType))
+    kept = all(map(operator.is_, was.values(), map(now.get, was)))
+    return kept and set(added) <= {"__warningregistry__"}
 
 
 def _surroundings(folder: Path) -> object:

@@ -33,7 +33,7 @@ SMALL = {
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def native():
-    async with lab_for("job-shop", "native", "sandbox.slots=2") as lab:
+    async with lab_for("job-shop", "native", "sandbox.slots=2", "limits.seconds=280") as lab:
         yield lab
 
 

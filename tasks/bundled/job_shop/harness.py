@@ -10,21 +10,21 @@ from numpy.typing import NDArray
 class Queue:
     """The operations that wait at one machine."""
 
-    def __init__(self, rows: NDArray[np.float64]) -> None:
-        columns = rows.T
-        self.pt = columns[0]
-        self.next_pt = columns[1]
-        self.remaining_work = columns[2]
-        self.remaining_ops = columns[3]
-        self.total_work = columns[4]
-        self.arrival = columns[5]
-        self.due = columns[6]
-        self.queued_since = columns[7]
-        self.winq = columns[8]
-        self.utilization = rows.item(0, 9)
-
 
 if hasattr(program, "priority"):  # Otherwise the agent is told that it is missing.
 
     def priority(rows: NDArray[np.float64]) -> Any:
-        return program.priority(Queue(rows), rows.item(0, 10))
+        # This runs a million times, and indexing is quicker than unpacking.
+        queue: Any = Queue()
+        columns = rows.T
+        queue.pt = columns[0]
+        queue.next_pt = columns[1]
+        queue.remaining_work = columns[2]
+        queue.remaining_ops = columns[3]
+        queue.total_work = columns[4]
+        queue.arrival = columns[5]
+        queue.due = columns[6]
+        queue.queued_since = columns[7]
+        queue.winq = columns[8]
+        queue.utilization = rows.item(9)
+        return program.priority(queue, rows.item(10))

@@ -23,6 +23,7 @@ class Simulations:
         self.runs["unfinished"] = shop.jobs
         self._shop, self._scenario, self._orders = shop, scenario, orders
         self._machines = np.zeros((len(orders), shop.machines), simulator.MACHINE)
+        self._machines["busy_until"] = simulator.IDLE
         self._queues = np.zeros((len(orders), shop.machines, 0), np.int32)
         self._jobs = np.zeros((len(orders), 0), simulator.JOB)
         self._make_room(shop.warm_up + shop.jobs + BLOCK)

@@ -23,12 +23,13 @@ RUN = _record(
     "now utilization tardiness",
     "first_measured last_measured unfinished arrived ticket tickets visiting calls calls_not_spt",
 )
-MACHINE = _record("busy_until queued_work", "busy job ticket queued")
+MACHINE = _record("busy_until queued_work", "job ticket queued")
 JOB = _record("arrival due total_work remaining_work queued_since", "operation last_operation")
 OPERATION = np.dtype([("pt", "i4"), ("machine", "i4")], align=True)
 COLUMNS = 11
 PT, NEXT_PT, WORK_LEFT, OPS_LEFT, TOTAL, ARRIVAL, DUE, SINCE, WINQ, LOAD, NOW = range(COLUMNS)
 ARRIVING = -1
+IDLE = np.inf
 OUT_OF_JOBS, NAN_SCORE = -1, -2
 
 # These allocate nothing and Python never calls them, so they compile without support for either.
@@ -48,15 +49,20 @@ _entry: Compiler = njit(types.int64(types.boolean, *_ARRAYS), _nrt=False, no_cfu
 
 
 @_step
-def _next_event(run: Array, machines: Array, jobs: Array) -> tuple[float, int]:
-    """Return its time, and the machine that finishes or ARRIVING."""
-    time, ticket, source = jobs[run.arrived].arrival, run.ticket, ARRIVING
+def _next_event(run: Array, machines: Array, jobs: Array) -> tuple[float, int, int]:
+    """Return its time, the machine that finishes or ARRIVING, and how many fall at that time."""
+    time = jobs[run.arrived].arrival
+    for machine in machines:
+        time = min(time, machine.busy_until)
+    ticket, source, events = run.tickets + 1, ARRIVING, 0
+    if jobs[run.arrived].arrival == time:
+        ticket, events = run.ticket, 1
     for index in range(len(machines)):
-        machine = machines[index]
-        end = machine.busy_until
-        if machine.busy and (end < time or (end == time and machine.ticket < ticket)):
-            time, ticket, source = end, machine.ticket, index
-    return time, source
+        if machines[index].busy_until == time:
+            events += 1
+            if machines[index].ticket < ticket:
+                ticket, source = machines[index].ticket, index
+    return time, source, events
 
 
 @_step
@@ -69,7 +75,7 @@ def _apply(
         run.ticket = run.tickets = run.tickets + 1
     else:
         number = machines[source].job
-        machines[source].busy = 0
+        machines[source].busy_until = IDLE
         jobs[number].remaining_work -= ops[jobs[number].operation].pt
         jobs[number].operation += 1
     job = jobs[number]
@@ -92,7 +98,7 @@ def _start(place: int, run: Array, machine: Array, queue: Array, jobs: Array, op
     queue[place] = queue[machine.queued]
     pt = ops[jobs[machine.job].operation].pt
     machine.queued_work -= pt
-    machine.busy, machine.busy_until = 1, run.now + pt
+    machine.busy_until = run.now + pt
     machine.ticket = run.tickets = run.tickets + 1
 
 
@@ -102,20 +108,20 @@ def _to_decision(run: Array, machines: Array, queues: Array, jobs: Array, ops: A
     while True:
         while run.visiting < len(machines):
             machine = machines[run.visiting]
-            if not machine.busy and machine.queued > 1:
-                return machine.queued  # type: ignore[no-any-return]
-            if not machine.busy and machine.queued:
+            if (machine.busy_until == IDLE) & (machine.queued > 0):
+                if machine.queued > 1:
+                    return machine.queued  # type: ignore[no-any-return]
                 _start(np.int64(0), run, machine, queues[run.visiting], jobs, ops)
             run.visiting += 1
         if not run.unfinished:
             return 0
-        time, source = _next_event(run, machines, jobs)
-        run.now = time
-        while time == run.now:
+        more = True
+        while more:
+            run.now, source, events = _next_event(run, machines, jobs)
             if source == ARRIVING and run.arrived + 1 == len(jobs):
                 return OUT_OF_JOBS
             _apply(source, run, machines, queues, jobs, ops)
-            time, source = _next_event(run, machines, jobs)
+            more = events > 1 or jobs[run.arrived].arrival == run.now
         run.visiting = 0
 
 
@@ -126,8 +132,9 @@ def _show(row: Array, job: Array, run: Array, machines: Array, ops: Array) -> No
     if job.operation < job.last_operation:
         following = ops[job.operation + 1]
         machine = machines[following.machine]
+        running = 0.0 if machine.busy_until == IDLE else machine.busy_until - run.now
         row[NEXT_PT] = following.pt
-        row[WINQ] = machine.queued_work + max(machine.busy_until - run.now, 0.0)
+        row[WINQ] = machine.queued_work + running
     row[WORK_LEFT] = job.remaining_work
     row[OPS_LEFT] = job.last_operation - job.operation + 1
     row[TOTAL], row[ARRIVAL], row[DUE] = job.total_work, job.arrival, job.due
