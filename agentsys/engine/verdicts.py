@@ -50,7 +50,8 @@ class Form:
             raise Misfit("It holds no complete JSON value with finite numbers.")
         if error := next(self._validator.iter_errors(values[-1]), None):
             raise Misfit(f"At {error.json_path}: {error.message}")
-        return json.dumps(values[-1])
+        # JSON can spell half of a surrogate pair, which is no text.
+        return json.dumps(values[-1], ensure_ascii=False).encode(errors="replace").decode()
 
     def _expanded(self, schema: Any, level: int) -> Any:
         """Copy a schema with its references written out, so that the limits cover them."""

@@ -1,10 +1,12 @@
 """How a model differs from the starting one, variable by variable."""
 
 import ast
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from .language import Model, Variable, number
+from .language import Model, Variable, lookup, number
 from .words import percent_change, signed
 
 
@@ -49,12 +51,30 @@ def changes(start: Model, model: Model) -> list[Change]:
         if before is None or after is None:
             found.append(Change(before, after))
             continue
-        (old_form, old), (new_form, new) = anatomy(before), anatomy(after)
+        before_alike, after_alike = _on_common_points(before, after)
+        (old_form, old), (new_form, new) = anatomy(before_alike), anatomy(after_alike)
         if old_form != new_form:
             found.append(Change(before, after))
         elif old != new:
             found.append(Change(before, after, list(zip(old, new, strict=True))))
     return found
+
+
+def _on_common_points(before: Variable, after: Variable) -> tuple[Variable, Variable]:
+    """Restate two tables at every x that either has, so that they compare as curves."""
+    pair = before, after
+    grids = [[x for x, _ in variable.points] for variable in pair]
+    # Past the ends of a table that extrapolates, its points bound nothing.
+    if not all(grids) or grids[0] == grids[1] or before.interpolation == "extrapolate":
+        return pair
+    jumps = {x for grid in grids for x, next_x in pairwise(grid) if x == next_x}
+    xs = sorted({*grids[0], *grids[1], *(math.nextafter(x, -math.inf) for x in jumps)})
+
+    def restated(table: Variable) -> Variable:
+        curve = lookup(table.points, table.interpolation)
+        return replace(table, points=tuple((x, curve(x)) for x in xs))
+
+    return restated(before), restated(after)
 
 
 def anatomy(variable: Variable) -> tuple[list[object], list[float]]:

@@ -6,11 +6,13 @@ if TYPE_CHECKING or __package__ != "design":
     from .. import dynamics
     from ..dynamics import Model, ModelError, Record, Variable, parse, simulate
     from ..dynamics.compiling import compile_model
+    from ..dynamics.functions import lookup
     from ..dynamics.syntax import RESERVED, number
 else:
     import dynamics
     from dynamics import Model, ModelError, Record, Variable, parse, simulate
     from dynamics.compiling import compile_model
+    from dynamics.functions import lookup
     from dynamics.syntax import RESERVED, number
 
 __all__ = [
@@ -21,6 +23,7 @@ __all__ = [
     "Record",
     "Variable",
     "has_noise",
+    "lookup",
     "number",
     "parse",
     "simulate",

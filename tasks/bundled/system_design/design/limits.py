@@ -20,7 +20,7 @@ from .words import find, listed, percent_change, signed, text
 EVERYTHING = "everything"
 PARTS = {
     "constants": "constants",
-    "tables": "the y values of tables",
+    "tables": "a table's value at any x",
     "coefficients": "numbers inside equations",
     "initial_values": "initial values, and what serves only to set them",
 }
@@ -141,13 +141,16 @@ class Limits:
         if freedom.may_rewrite:
             return None
         if change.numbers is None and change.before.kind == "table":
-            return f"{name} must keep its x values and its kind."
+            return (
+                f"{name} must stay a table of its kind and, if it extrapolates, keep its x values."
+            )
         if change.numbers is None:
             return f"{name} was rewritten. It must keep the form `{_formula(change.before)}`."
         old, new = max(change.numbers, key=lambda pair: abs(percent_change(*pair)))
         if abs(change.largest) <= freedom.percent * (1 + ROUNDING):
             return None
-        return f"{name}: {old:.10g} became {new:.10g} ({signed(change.largest)}). It {freedom}."
+        what = f"{name}, as a curve" if change.before.kind == "table" else name
+        return f"{what}: {old:.10g} became {new:.10g} ({signed(change.largest)}). It {freedom}."
 
 
 def _formula(variable: Variable) -> str:

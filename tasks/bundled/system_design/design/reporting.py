@@ -7,13 +7,12 @@ from atoll import Context
 
 from .aim import SPLITS
 from .changes import Change
-from .facts import foremost, measure
+from .facts import measure
 from .language import Model, Record, parse
-from .showing import pictures, plots
+from .showing import pictures, plots, shown_variables
 from .study import Study, faults_rejected
 from .words import percent_change, signed, text
 
-TABLED_VARIABLES = 12
 DRAWN_CHANGES = 30
 MOST_RIVALS = 8
 NEAR = 0.25
@@ -30,15 +29,18 @@ def report(study: Study, model: Model, context: Context) -> dict[str, str | byte
         before, after, *others = (
             study.aim.runs(m, "search") for m in (study.start, model, *rivals)
         )
-    files["report.md"] = text(
-        "report",
-        aim=_plain(study.aim.statement()),
-        notes="".join(f"\n\n{_plain(note)}" for note in study.aim.notes()),
-        scores=_distances(study, model) if study.aim.settings.record else "",
-        outcomes=_outcomes(study, before, after, others),
-        rivals=len(rivals),
-        changes=_changes(changes) + ("\n\n![Changes](changes.png)" if bars else ""),
-        path=_path(study, context),
+    files["report.md"] = (
+        text(
+            "report",
+            aim=_plain(study.aim.statement()),
+            notes="".join(f"\n\n{_plain(note)}" for note in study.aim.notes()),
+            scores=_distances(study, model) if study.aim.settings.record else "",
+            outcomes=_outcomes(study, before, after, others),
+            rivals=len(rivals),
+            changes=_changes(changes) + ("\n\n![Changes](changes.png)" if bars else ""),
+            path=_path(study, context),
+        )
+        + "\n"
     )
     return files
 
@@ -73,7 +75,7 @@ def _outcomes(
     study: Study, before: list[Record], after: list[Record], others: list[list[Record]]
 ) -> str:
     rows = []
-    for variable in foremost(study.start, study.aim.named, TABLED_VARIABLES):
+    for variable in shown_variables(study):
         name = variable.name
         for figure in ("final", "peak") if name in after[0].columns else ():
             old, new = measure(figure, name, before), measure(figure, name, after)
@@ -109,13 +111,14 @@ def _largest(changes: Sequence[Change], name: str) -> float:
 
 
 def _path(study: Study, context: Context) -> str:
-    blocks = []
+    lines = []
     for step in context.lineage:
-        outcome = "failed" if step.score is None else f"scored {step.score:.5g}"
-        blocks.append(f"### Commit {step.id} {outcome}\n\n{_plain(step.message)}")
+        outcome = "failed" if step.score is None else f"{step.score:.5g}"
+        lines.append(f"- **Commit {step.id}, {outcome}.** {_plain(step.message)}")
         if study.aim.settings.goal and step.score is not None:
-            blocks.append("> " + _plain(step.feedback.rpartition("\n\n")[0]))
-    return "\n\n".join(blocks)
+            verdict, _, _digest = step.feedback.rpartition("\n\n")
+            lines.append(f"  > {_plain(verdict)}")
+    return "\n".join(lines)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

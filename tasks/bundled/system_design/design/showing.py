@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .facts import foremost
-from .language import Model, Record, simulate
+from .language import Model, Record, Variable, simulate
 from .study import Study, faults_rejected
 from .words import titled
 
@@ -18,10 +19,9 @@ if TYPE_CHECKING:
 else:
     plots = import_module("plots")  # An import statement would have Matplotlib preloaded.
 
-__all__ = ["as_csv", "pictures", "plots"]
+__all__ = ["pictures", "plots", "shown_variables"]
 
 MOST_PANELS = 12
-FEWEST_PANELS = 6
 FORMULA_MARKS = ("=", "+", "-", "@")
 
 
@@ -32,7 +32,7 @@ def pictures(study: Study, model: Model, rivals: Sequence[Model] = ()) -> dict[s
         after, *others = map(simulate, [model, *rivals])
         before = simulate(study.start) if is_changed else None
     panels = []
-    for variable in foremost(study.start, study.aim.named, _panel_count(study)):
+    for variable in shown_variables(study):
         if (name := variable.name) in after.columns:
             seen, held_out = study.aim.points(name)
             panels.append(
@@ -52,11 +52,12 @@ def pictures(study: Study, model: Model, rivals: Sequence[Model] = ()) -> dict[s
     return files | ({"record_before.csv": as_csv(study.start, before)} if before else {})
 
 
-def _panel_count(study: Study) -> int:
-    if study.aim.settings.record:
-        return min(len(study.aim.named), MOST_PANELS)
-    stocks = {variable.name for variable in study.start.recorded if variable.kind == "stock"}
-    return min(-(-max(len({*stocks, *study.aim.named}), FEWEST_PANELS) // 3) * 3, MOST_PANELS)
+def shown_variables(study: Study) -> list[Variable]:
+    """A record's own; otherwise those of the aim and the stocks, filled up to rows of three."""
+    named = study.aim.named
+    stocks = [variable.name for variable in study.start.recorded if variable.kind == "stock"]
+    count = len(named) if study.aim.settings.record else 3 * math.ceil(len({*named, *stocks}) / 3)
+    return foremost(study.start, named, min(count or 3, MOST_PANELS))
 
 
 def as_csv(model: Model, record: Record) -> str:
