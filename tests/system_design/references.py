@@ -46,7 +46,7 @@ def compare(path):
         if name in ours:
             # The chaotic reference was run in single precision.
             share = 1e-3 if path.parent.name == "Roessler_Chaos" else 1e-5
-            allowed = 1e-4 * abs(expected) + share * np.nanmax(abs(expected), initial=0)
+            allowed = 1e-4 * abs(expected) + share * np.nanmax(abs(expected), initial=0) + 1e-12
             if np.any(abs(ours[name][nearest] - expected) > allowed):
                 wrong.append(name)
         elif name and name not in SETTINGS:

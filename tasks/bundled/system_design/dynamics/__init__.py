@@ -31,7 +31,7 @@ comparisons (worth 1 or 0), `and or not`, `a if condition else b`, and these cal
 
     smooth(x, time, initial=x, order=1)     exponential smoothing, as a chain of stocks
     material_delay(x, time, initial=x, order=1)     a chain of stocks that conserves x
-    delay_n(x, time, initial=x, order=1)    the same; a new `time` reaches one more stage a step
+    delay_n(x, time, initial=x, order=1)    the same, but as Vensim's DELAY N if `time` changes
     delay(x, time, initial=x)               x as it was `time` ago, interpolated between steps
     delay_fixed(x, time, initial=x)         the same, by a whole number of steps set at the start
     previous(x, initial=x)                  x one step ago

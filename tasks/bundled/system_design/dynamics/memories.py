@@ -66,7 +66,7 @@ class DelayN:
         self._times = [time] * count
 
     def read(self) -> float:
-        return self._stages[-1] * len(self._stages) / self._times[-1]
+        return self._stages[-1] * len(self._stages) / self._times[0]
 
     def advance(self, x: float, time: float) -> None:
         self._times = [_positive(time), *self._times[:-1]]

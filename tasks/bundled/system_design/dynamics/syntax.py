@@ -67,5 +67,8 @@ def bind(call: ast.Call, parameters: str) -> dict[str, ast.expr]:
 
 
 def quote(node: ast.AST) -> str:
-    text = ast.unparse(node).partition("\n")[0]
+    try:
+        text = ast.unparse(node).partition("\n")[0]
+    except ValueError:  # Python refuses to print a very long integer.
+        return "this"
     return f"`{text[:60]}...`" if len(text) > 60 else f"`{text}`"

@@ -1,5 +1,6 @@
 """Turns a modeller's XMILE or Vensim file into source text in the model language."""
 
+import re
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,11 +30,15 @@ def _convert(path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ModelError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
     if find_spec("pysd") is None:
-        raise ModelError("that needs PySD. Add it with: pip install 'atoll[system-design]'")
+        raise ModelError("that needs PySD. Add it with: pip install pysd==3.14.3")
     # PySD warns of limits to its own simulator.
     with warnings.catch_warnings(action="ignore"):
         from . import vensim, writing, xmile
 
         source = writing.write(vensim.read(path) if suffix == ".mdl" else xmile.read(path))
-    parse(source)
+    try:
+        parse(source)
+    except ModelError as error:
+        # The modeller has not seen the text whose lines these are.
+        raise ModelError(re.sub(r"^line \d+: ", "", str(error))) from None
     return source

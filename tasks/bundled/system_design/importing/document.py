@@ -12,7 +12,7 @@ MAX_EQUATION_CHARACTERS = 20_000
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # Stands for XMILE's MOD between two multiplication signs, which gives it their precedence.
 MODULO = "modulo$"
-TOO_DEEP = f"is nested too deeply. The limit is {limits.MAX_NESTING} levels; split it up."
+TOO_DEEP = "is nested past the limit of the parser. Split it into several variables."
 
 # PySD gives -2^2 and (-2)^2 the same tree, unless the number is inside a call.
 _BASE = re.compile(r"\s*\^")
@@ -51,7 +51,12 @@ class Document:
 
 def key(name: str) -> str:
     """Both formats ignore case, quotes and the difference between spaces and underscores."""
-    return re.sub(r"(?:\\n|[\s_])+", "_", name.strip().removeprefix('"').removesuffix('"')).lower()
+    return re.sub(r"(?:\\n|[\s_])+", "_", unquoted(name).strip()).lower()
+
+
+def unquoted(name: str) -> str:
+    quoted = re.fullmatch(r'\s*"(.*)"\s*', name, re.DOTALL)
+    return quoted[1].replace('\\"', '"') if quoted else name
 
 
 def numeral(token: re.Match[str]) -> str:
@@ -88,7 +93,7 @@ def reading(what: str) -> Iterator[None]:
         yield
     except ModelError as error:
         raise ModelError(f"{what} {error}") from None
-    except RecursionError:
-        raise ModelError(f"{what} {TOO_DEEP}") from None
     except Exception as error:  # noqa: BLE001 - PySD lets any kind of exception out on bad input.
-        raise ModelError(f"{what} is malformed ({type(error).__name__}).") from None
+        # Its visitors wrap what they catch.
+        is_deep = getattr(error, "original_class", type(error)) is RecursionError
+        raise ModelError(f"{what} {TOO_DEEP if is_deep else 'is malformed.'}") from None

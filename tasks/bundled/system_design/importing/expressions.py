@@ -69,8 +69,9 @@ def _arithmetic(tree: Any, scope: Scope) -> str:
     terms = zip(tree.operators, tree.arguments[1:], strict=True)
     for operator, term in terms:
         if getattr(term, "reference", None) == MODULO:
-            operator, term = "%", next(terms)[1]
-        text += f" {_OPERATORS.get(operator, operator)} {expression(term, scope)}"
+            text = f"({scope.call('mod', [f'({text})', expression(next(terms)[1], scope)])})"
+        else:
+            text += f" {_OPERATORS.get(operator, operator)} {expression(term, scope)}"
     return text
 
 

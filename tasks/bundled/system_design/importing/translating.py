@@ -30,7 +30,8 @@ class Translation:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.statements: dict[str, Statement] = {}
-        self.tables: set[str] = set()
+        self.tables: dict[str, str] = {}
+        """For each variable that is a table or ends in one, the name of the table."""
         self._taken = {*RESERVED, *keyword.kwlist, "__debug__"}
         self.names = {k: self.name(d.label, d.tree) for k, d in document.definitions.items()}
         named = [(self.names[k], definition) for k, definition in document.definitions.items()]
@@ -50,7 +51,9 @@ class Translation:
         name = next(name for name in tries if all(p + name not in self._taken for p in prefixes))
         self._taken.update(prefix + name for prefix in prefixes)
         if isinstance(tree, trees.LookupsStructure):
-            self.tables.add(name)
+            self.tables[name] = name
+        elif isinstance(tree, trees.InlineLookupsStructure):
+            self.tables[name] = self.name(f"{label} table", tree.lookups)
         return name
 
     def define(
@@ -64,6 +67,10 @@ class Translation:
         scope, tree = _Scope(self, definition.label, names, macros), definition.tree
         if isinstance(tree, trees.LookupsStructure):
             statement.code = table(tree)
+        elif isinstance(tree, trees.InlineLookupsStructure):
+            graph = self.tables[name]
+            self.define(graph, Definition(graph, tree.lookups), names)
+            statement.code = f"{graph}({expression(tree.argument, scope)})"
         elif isinstance(tree, trees.IntegStructure):
             statement.code = expression(tree.initial, scope)
             statement.rate = expression(tree.flow, scope)
@@ -91,10 +98,11 @@ class _Scope:
 
     def call(self, reference: str, arguments: list[str]) -> str:
         name, document = self._key(reference), self.translation.document
-        if name == "lookup" and arguments[:1] and arguments[0] in self.translation.tables:
-            return f"{arguments[0]}({', '.join(arguments[1:])})"
-        if self.names.get(name) in self.translation.tables and len(arguments) == 1:
-            return f"{self.names[name]}({arguments[0]})"
+        tables = self.translation.tables
+        if name == "lookup" and len(arguments) == 2 and arguments[0] in tables:
+            return f"{tables[arguments[0]]}({arguments[1]})"
+        if self.names.get(name) in tables and len(arguments) == 1:
+            return f"{tables[self.names[name]]}({arguments[0]})"
         if name in document.macros:
             return self._expand(name, arguments)
         if template := document.builtins.get(f"{name}/{len(arguments)}"):

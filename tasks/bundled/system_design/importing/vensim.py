@@ -17,6 +17,7 @@ from .document import (
     key,
     numeral,
     reading,
+    unquoted,
     without_sign_runs,
 )
 from .language import ModelError, limits
@@ -64,7 +65,7 @@ def read(path: Path) -> Document:
 def _definitions(section: Any) -> dict[str, Definition]:
     definitions = {}
     for element in section.elements:
-        with reading(repr(element.equation.partition("=")[0].strip()[:80])):
+        with reading(repr(element.equation.partition("=")[0].strip(": ")[:80])):
             check_length(element.equation)
             component = element.parse()
             # The rest are lists of subscripts and reality checks, which a run does not use.
@@ -82,9 +83,8 @@ def _definitions(section: Any) -> dict[str, Definition]:
                 _TOKEN.sub(_respell, component.expression)
             ).strip()
             component.parse()
-        label = component.name.removeprefix('"').removesuffix('"')
         definitions[key(component.name)] = Definition(
-            label, component.ast, component.units, component.documentation
+            unquoted(component.name), component.ast, component.units, component.documentation
         )
     return definitions
 

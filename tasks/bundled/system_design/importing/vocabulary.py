@@ -83,7 +83,8 @@ XMILE = {
         2,
         "{0} * exp(normal(0, sqrt(log(1 + ({1} / {0}) ** 2)))) / sqrt(1 + ({1} / {0}) ** 2)",
     ),
-    **{f"{name}/0": word for name, word in [("time", "t"), ("dt", "dt")]},
+    "time/0": "t",
+    "dt/0": "dt",
     "dt": "dt",
     "starttime": "start",
     "stoptime": "stop",
@@ -110,3 +111,6 @@ XMILE = {
     "coswave/2": "{0} * cos(2 * pi * t / {1})",
     "counter/2": "{0} + (t - start) % ({1} - {0})",
 }
+
+# Vensim's exports keep its own rounding, which is toward zero.
+XMILE_FROM_VENSIM = {**XMILE, "int/1": VENSIM["integer/1"], "mod/2": VENSIM["modulo/2"]}

@@ -17,23 +17,25 @@ from .document import (
     key,
     numeral,
     reading,
+    unquoted,
     without_sign_runs,
 )
 from .language import ModelError
-from .vocabulary import XMILE
+from .vocabulary import XMILE, XMILE_FROM_VENSIM
 
 _UNSUPPORTED = {
     "module": "modules",
-    "dimensions": "subscripts (arrays)",
+    "dim": "subscripts (arrays)",
     "element": "subscripts (arrays)",
     "conveyor": "conveyors",
     "queue": "queues",
     "oven": "ovens",
     "leak": "conveyor leaks",
 }
+_UNCLOSED = {"ERR_TAG_NAME_MISMATCH", "ERR_TAG_NOT_FINISHED"}
 _TOKEN = re.compile(
     rf"""(?P<number> {NUMBER} ) | (?P<name> "(?:\\.|[^"\\])*" | \w(?:[\w$']|\\n)* )
-    | (?P<comment> \{{[^}}]*\}} ) | \S""",
+    | (?P<comment> \{{[^}}]*\}} ) | <= | >= | <> | \S""",
     re.VERBOSE,
 )
 
@@ -42,11 +44,16 @@ class _File(XmileFile):  # type: ignore[misc]
     def _get_root(self) -> Any:
         # Recovery, because many files use the isee: prefix without declaring it.
         parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True)
-        root = etree.fromstring(self.xmile_path.read_bytes(), parser)
+        text = self.xmile_path.read_bytes()
+        root = etree.fromstring(text, parser)
         if root is None or None not in root.nsmap or etree.QName(root).localname != "xmile":
             raise ModelError("is not XMILE.")
-        if fatal := parser.error_log.filter_from_fatals():
-            raise ModelError(f"is not well-formed XML at line {fatal[0].line}.")
+        faults = parser.error_log.filter_from_fatals()
+        is_whole = text.rstrip().endswith(b"</xmile>")
+        if faults and not (is_whole and {fault.type_name for fault in faults} <= _UNCLOSED):
+            raise ModelError(f"is not well-formed XML at line {faults[0].line}.")
+        for model in root.iterfind("{*}model"):
+            _gather_variables(model)
         return root
 
 
@@ -60,7 +67,7 @@ def read(path: Path) -> Document:
     labels = {}
     for node in root.iterfind("{*}model/{*}variables/*[@name]"):
         label = " ".join(node.get("name").replace("\\n", " ").split())
-        labels[node] = label.removeprefix('"').removesuffix('"')
+        labels[node] = unquoted(label)
         # PySD drops variables that are named like Vensim's settings.
         node.set("name", "variable")
     with reading("<sim_specs>"):
@@ -85,7 +92,9 @@ def read(path: Path) -> Document:
             if key(label) in definitions:
                 raise ModelError("is defined twice.")
             definitions[key(label)] = _definition(label, component, section.behaviors)
-    return Document(definitions, settings, XMILE, {}, specs.get("method", "Euler"), _reveal)
+    is_vensims = "ventana" in root.findtext("{*}header/{*}vendor", "").lower()
+    builtins = XMILE_FROM_VENSIM if is_vensims else XMILE
+    return Document(definitions, settings, builtins, {}, specs.get("method", "Euler"), _reveal)
 
 
 def _reveal(reference: str) -> str:
@@ -94,9 +103,21 @@ def _reveal(reference: str) -> str:
     return bytes.fromhex(reference[1:]).decode() if is_hidden else reference
 
 
+def _gather_variables(model: Any) -> None:
+    """Move every variable to <variables>, where PySD looks.
+
+    Old versions of Stella put them beside it, and one with no closing tag swallows the next.
+    """
+    holder = model.find("{*}variables")
+    if holder is None:
+        holder = etree.SubElement(model, f"{{{etree.QName(model).namespace}}}variables")
+        holder.extend(model.findall("*[@name]"))
+    holder.extend(holder.findall("*//*[@name][{*}eqn]"))
+
+
 def _refuse_unsupported(root: Any, nodes: list[Any]) -> None:
     for node in nodes:
-        for part in (node, *node.iterfind("*")):
+        for part in node.iter("{*}*"):
             if what := _UNSUPPORTED.get(part.tag.rpartition("}")[2]):
                 raise ModelError(f"{node.get('name')!r} uses {what}, which are not supported.")
     if len(root.findall("{*}model")) > 1:
@@ -106,7 +127,7 @@ def _refuse_unsupported(root: Any, nodes: list[Any]) -> None:
     if root.xpath("*[local-name()='data']/*[local-name()='import'][not(@enabled='false')]"):
         raise ModelError("it imports external data, which is not supported.")
     if not nodes:
-        raise ModelError("it has no variables. If an old Stella wrote it, save it with a new one.")
+        raise ModelError("it has no variables.")
 
 
 def _definition(label: str, component: Any, behaviors: dict[str, bool]) -> Definition:
