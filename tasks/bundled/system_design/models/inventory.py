@@ -1,4 +1,4 @@
-"""A stock manager who overlooks orders on the way, so a rise in demand sets off swings. In weeks."""
+"""A manager overlooks orders on the way, so a rise in demand sets off swings. Time is in weeks."""
 
 start = 0
 stop = 100
