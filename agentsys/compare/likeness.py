@@ -22,6 +22,7 @@ def copy_of(task: Task) -> TaskCopy:
         spec=task.spec,
         description=task.description,
         main_file=task.main_file,
+        origins={name: str(path) for name, path in task.origins.items()},
         **parts,
     )
 
