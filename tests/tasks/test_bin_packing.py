@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from atoll.tasks.bundled.bin_packing.measures import l2_bound, operation_count
+from atoll.tasks.bundled.bin_packing.measures import l2_bound
+from atoll.tasks.runtime.complexity import operation_count
 from atoll.tasks.spec import SpecError
 from tests.support.tasks import as_program, bundled_lab, lab_for
 

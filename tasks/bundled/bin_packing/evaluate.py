@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 from instances import Instance, Workload, read_or_library  # type: ignore[import-not-found]
-from measures import l2_bound, operation_count  # type: ignore[import-not-found]
+from measures import l2_bound  # type: ignore[import-not-found]
 from numpy.typing import NDArray
 
 from atoll import Candidate, Context, Rejected
+from atoll.tasks.runtime.complexity import operation_count
 
 # The AgenticEvolve paper's hidden and fresh sets. Validation comes from the run's secret seed.
 SEEDS = {"search": 864202469, "test": 271828182}

@@ -1,10 +1,6 @@
-"""The lower bound that a packing is scored against, and the size of a rule."""
-
-import ast
+"""The lower bound that a packing is scored against."""
 
 import numpy as np
-
-OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.BoolOp, ast.IfExp)
 
 
 def l2_bound(items: list[int], capacity: int) -> int:
@@ -20,20 +16,3 @@ def l2_bound(items: list[int], capacity: int) -> int:
     room = (first_full - first_large) * capacity
     overflow = total_before[first_full] - total_before[first_small] - room
     return len(items) - first_large + max(0, -(-int(overflow.max()) // capacity))
-
-
-def operation_count(source: str, function: str) -> int:
-    """Count the operations of a top-level function and, once each, of those that it calls."""
-    module = ast.parse(source)
-    functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
-    pending: list[ast.AST] = [functions.get(function, module)]
-    seen, count = {function}, 0
-    while pending:
-        for node in ast.walk(pending.pop()):
-            callee = getattr(node.func, "id", None) if isinstance(node, ast.Call) else None
-            if callee not in functions:
-                count += isinstance(node, OPERATIONS)
-            elif callee not in seen:
-                seen.add(callee)
-                pending.append(functions[callee])
-    return count
