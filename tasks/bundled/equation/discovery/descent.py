@@ -88,7 +88,7 @@ def _solve(columns: Array, residuals: Array, damping: Array) -> Array:
             gram[~usable] = 0
             gram += (damping + RIDGE)[:, None] * np.eye(scale.shape[1])
             moments = columns @ residuals[:, :, None] * scale[:, :, None]
-            solution = np.linalg.solve(gram, moments)[:, :, 0]
+            solution[:] = np.linalg.solve(gram, moments)[:, :, 0]
         elif usable[0] and np.isfinite(residuals).all():
             # A lone point is being polished, and the normal equations would lose half the digits.
             matrix = np.hstack([columns[0] * scale.T, np.diag(np.sqrt(damping[0]))])
