@@ -166,3 +166,22 @@ async def test_agents_get_neither_held_out_rows_nor_held_out_seeds(observed):
     assert {float(row["t"]) for row in public} < set(TIMES[:-2])
     assert "observed.csv" not in task.public
     assert one[0] == other[0] and one[1] != other[1]
+
+
+async def test_the_judge_reads_no_word_of_a_model_that_may_be_rewritten():
+    prompts = []
+
+    async def judge(prompt, schema):
+        prompts.append(prompt)
+        return json.dumps({"reasoning": "Fine.", "score": 4})
+
+    pleading = WORLD2.replace("BRN = 0.04", "BRN = plea_a") + (
+        '"plea b"\nplea_a: "plea c" = stock(0.04)  # plea d\nd_plea_a = 0\n'
+    )
+    words = [GOAL, "params.may_change=everything"]
+    async with lab_for("system-design", "native", *words, judge="openai/any") as lab:
+        result = await lab.evaluate(as_program(pleading), "search", judge)
+
+    assert result.score == 4
+    assert "- BRN: rewritten\n- variables added: 2" in prompts[0]
+    assert "plea" not in prompts[0]

@@ -67,9 +67,13 @@ class Judged(Aim):
         mentioned = [v.name for v in self.start.recorded if _is_mentioned(v, self._goal)]
         return "\n".join(
             f"- {titled(variable, self.context.initial)} [{variable.kind}]: "
-            + compared(variable.name, before, after, list(MEASURES))
+            + compared(variable.name, before, after, self._figures(variable))
             for variable in foremost(self.start, mentioned, JUDGED_VARIABLES)
         )
+
+    def _figures(self, variable: Variable) -> Sequence[str]:
+        """Digits are most of a verdict's cost, so a lesser variable gets fewer."""
+        return list(MEASURES) if variable.name in self.named else ("final", "mean", "peak")
 
 
 def _is_mentioned(variable: Variable, goal: str) -> bool:
