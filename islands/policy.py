@@ -34,6 +34,8 @@ class Assignment:
     """Whether the agent is told what others have tried: from this commit, or in the whole run."""
     reasons: Mapping[str, int | float | str] = field(default_factory=dict)
     """The numbers behind the choice. They are journalled, and come back in `tell`."""
+    references: tuple[int, ...] = ()
+    """Commits to show the agent, as many as fit: each one's result, and the lines that differ."""
 
 
 @dataclass(frozen=True, slots=True)

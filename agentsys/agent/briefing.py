@@ -1,6 +1,7 @@
 """What an agent is told about the search. It draws on the `search` split alone."""
 
 from atoll.agentsys.agent.prompting import render
+from atoll.agentsys.agent.references import describe
 from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.workspace import Workspace
 from atoll.agentsys.journal.history import Commit
@@ -48,12 +49,13 @@ class Briefer:
 
     def assignment(self, *, forked: bool) -> str:
         """Empty where the agent simply goes on."""
-        assignment = self._turn.assignment
+        assignment, room = self._turn.assignment, self._station.source_limit // 2
         return render(
             "assignment",
             forked=forked,
             commit=self._commit,
             tried=self._tried() if assignment.digest else [],
+            references=describe(self._station.run, self._commit, assignment.references, room),
             instruction=assignment.instruction,
         )
 

@@ -140,7 +140,7 @@ def compare(
         list[str],
         Argument(
             metavar="STUDY [KEY=VALUE]... | RUN...",
-            help="A YAML file or a shipped study (no-analysis, migration, tree, one-shot), "
+            help="A YAML file or a shipped study (no-analysis, migration, tree, one-shot, cedar), "
             "with usd=, seeds=, tasks= or any setting. Or runs, and folders of runs.",
         ),
     ],

@@ -59,10 +59,10 @@ class Scheduler:
 
     def _check(self, assignment: Assignment, idle: Sequence[int]) -> None:
         """A user's own policy may ask for the impossible."""
-        problem = None
+        problem, commits = None, range(len(self._state.history.commits))
         if assignment.island not in idle:
             problem = "that island is not idle"
-        elif assignment.commit not in range(len(self._state.history.commits)):
+        elif any(commit not in commits for commit in (assignment.commit, *assignment.references)):
             problem = "there is no such commit"
         elif assignment.move == Move.CONTINUE:
             agent = self._state.islands[assignment.island].agent

@@ -17,6 +17,7 @@ ENTRY_POINTS = "atoll.policies"
 BUILT_IN = {
     "tree": "atoll.islands.policies.tree:Tree",
     "round-robin": "atoll.islands.policies.baselines:RoundRobin",
+    "cedar": "atoll.islands.policies.cedar:Cedar",
     "best-of-n": "atoll.islands.policies.baselines:BestOfN",
     "linear": "atoll.islands.policies.baselines:Linear",
 }

@@ -61,7 +61,7 @@ class Linear:
     def ask(
         self, idle: Sequence[int], running: Sequence[Assignment], rng: Random
     ) -> Assignment | None:
-        return None if running else Assignment(0, Move.CONTINUE, self._tip)
+        return None if running or 0 not in idle else Assignment(0, Move.CONTINUE, self._tip)
 
     def tell(self, assignment: Assignment, outcome: Outcome) -> None:
         if assignment.island == 0 and outcome.commit is not None:

@@ -16,6 +16,7 @@ from random import Random
 from sortedcontainers import SortedKeyList
 
 from atoll.islands.policies.ideas import AgentState, Idea, Odds, Spending
+from atoll.islands.policies.params import number
 from atoll.islands.policy import START, Assignment, Move, Outcome, Setting
 
 CURIOSITY = 0.1
@@ -40,9 +41,9 @@ class Tree:
     def __init__(
         self, setting: Setting, focus: float = 7.0, restarts: float = 11.0, thrift: float = 0.5
     ) -> None:
-        self._full_focus = _within("focus", focus, 100)
-        self._restarts = _within("restarts", restarts, 1_000_000)
-        self._thrift = _within("thrift", thrift, 10)
+        self._full_focus = number("focus", focus, 100)
+        self._restarts = number("restarts", restarts, 1_000_000)
+        self._thrift = number("thrift", thrift, 10)
         self._horizon = min(setting.commits or inf, TURNS_PER_ISLAND * setting.islands)
         self._start = inf if setting.start.fitness is None else setting.start.fitness
         self._ideas: SortedKeyList[Idea, tuple[float, int]] = SortedKeyList(key=Idea.standing)
@@ -71,7 +72,7 @@ class Tree:
         island = next((island for island, own in at_hand.items() if own is idea), spare)
         reasons |= {"rank": self._rank(idea), "growth": idea.growth, "in_flight": in_flight[idea]}
         reasons |= {"turns": idea.spending.turns, "cost": idea.spending.relative_to(self._total)}
-        return self._move_within(idea, island, running, reasons)
+        return self._movenumber(idea, island, running, reasons)
 
     def tell(self, assignment: Assignment, outcome: Outcome) -> None:
         opens_turn = outcome.parent == assignment.commit
@@ -139,7 +140,7 @@ class Tree:
         fading = float(rank ** -(focus + RESTART_DECAY))
         return promise * fading / self._price(self._spending[Move.NEW])
 
-    def _move_within(
+    def _movenumber(
         self, idea: Idea, island: int, running: Sequence[Assignment], reasons: dict[str, float]
     ) -> Assignment:
         """Let one of the idea's agents go on, or fork afresh at its best commit."""
@@ -180,9 +181,3 @@ class Tree:
 
     def _idea_at(self, commit: int | None) -> Idea | None:
         return self._agents[commit].idea if commit else None
-
-
-def _within(name: str, value: object, most: int) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
-        raise ValueError(f"{name} must be a number from 0 to {most:,}, not {value!r}.")
-    return float(value)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shlex
 import signal
 from itertools import count
@@ -244,3 +245,23 @@ class TestShipped:
         runs = shipped("one-shot", 3)
         assert [bool(seen.tools) for seen in runs["agents"][1]] == [True] * 3
         assert [bool(seen.tools) for seen in runs["one-shot"][1]] == [False] * 3
+
+    def test_cedar(self):
+        serials = count(1)
+
+        def script(seen):
+            asked = seen.messages[0].text
+            if asked.startswith("Judge"):
+                return Say(json.dumps({"reasoning": "Fine.", "score": 3}))
+            model = re.sub(r"NRUN = [\d.]+", f"NRUN = 0.9{next(serials)}", asked.split("````")[1])
+            return Say(f"Use less.\n```{model}```")
+
+        small = ["seeds=1", "usd=10", "budget.commits=2", "objective.repeats=2"]
+        with ModelServer(script) as server:
+            model = [NATIVE, *server.overrides("chat"), "model.context_tokens=32000"]
+            report = summary_of("compare", "cedar", *small, "search.finalists=1", *model)
+        parents = {
+            variant: [(e["parent"], e["ok"]) for e in events_of(run["run"], "commit")[1:]]
+            for variant, [run] in runs_of(report).items()
+        }
+        assert parents == {"cedar": [(0, True), (0, True)], "linear": [(0, True), (1, True)]}

@@ -98,6 +98,12 @@ def test_a_seed_fixes_the_run_whatever_the_global_generator_does(name):
 
 
 @every_policy
+def test_an_island_that_has_been_stopped_gets_no_turn(name):
+    turn = Driver(name).policy.ask([1, 2], [], random.Random(0))
+    assert turn is None or turn.island in (1, 2)
+
+
+@every_policy
 def test_outcomes_may_be_told_out_of_id_order(name):
     driver = Driver(name, commits=40).play(lambda turn: float(turn.commit % 7))
     backwards = {START: START} | {commit: 41 - commit for commit in range(1, 41)}
