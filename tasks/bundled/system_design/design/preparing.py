@@ -3,6 +3,7 @@
 import keyword
 import math
 import re
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,15 +53,20 @@ def prepare(context: Context) -> dict[str, Any]:
 
 def _missing_packages(settings: Settings) -> list[str]:
     """PySD brings hundreds of megabytes, so it is installed only for a file that needs it."""
-    needs = [
-        (settings.model, IMPORTED, "pysd", "pysd==3.14.3"),
-        (settings.record, WORKBOOKS, "python_calamine", "python-calamine"),
-    ]
-    return [
-        package
-        for path, suffixes, module, package in needs
-        if Path(path or "").suffix.lower() in suffixes and not find_spec(module)
-    ]
+    missing = []
+    if _suffix(settings.model) in IMPORTED and not find_spec("pysd"):
+        # A sandbox installs only wheels. With those alone PySD gets pandas 1.5, which needs
+        # NumPy 1 and has none for a later Python.
+        if sys.version_info[:2] != (3, 11):
+            raise Rejected(text("needs_pysd"))
+        missing += ["pysd==3.14.3", "numpy<2"]
+    if _suffix(settings.record) in WORKBOOKS and not find_spec("python_calamine"):
+        missing.append("python-calamine")
+    return missing
+
+
+def _suffix(path: str | None) -> str:
+    return Path(path or "").suffix.lower()
 
 
 def _starting_source(settings: Settings) -> str:
