@@ -1,6 +1,7 @@
 """A run's summary, for a person."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from rich.table import Column, Table
@@ -21,6 +22,10 @@ from atoll.agentsys.journal.folder import ARTIFACTS, BEST
 from atoll.agentsys.journal.summary import Summary
 from atoll.islands.policy import START
 from atoll.tasks.spec import OFFLINE
+
+HEADLINE = "summary.txt"
+"""The artifact in which an evaluator says what the result is."""
+HEADLINE_CHARS = 3000
 
 
 def print_summary(summary: Summary, *, as_json: bool) -> None:
@@ -96,6 +101,10 @@ def _result(summary: Summary) -> Iterator[Text]:
             yield styled(f"No improvement shown: {why}.", "yellow")
         title = "Winner" if summary["concluded"] else "Best so far, not yet checked afresh"
         yield styled(f"{title}: commit {best['id']}, {one_line(best['message'])}")
+    if HEADLINE in summary["artifacts"]:
+        with suppress(OSError):  # the user may have tidied it away
+            text = (folder / ARTIFACTS / HEADLINE).read_text("utf-8", errors="replace")
+            yield styled(f"\n{text[:HEADLINE_CHARS].rstrip()}\n")
     yield styled(f"Program: {folder / BEST}")
     for name in summary["artifacts"][:10]:
         yield styled(f"Artifact: {folder / ARTIFACTS / name}")

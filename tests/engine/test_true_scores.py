@@ -110,12 +110,15 @@ def test_select_and_report_have_the_last_word(tmp_path):
             return next(finalist for finalist in finalists if finalist.score == 3)
 
         def report(candidate):
-            return {"value.txt": str(candidate.call("f", 1))}
+            return {"summary.txt": f"The answer is {candidate.call('f', 1)}."}
     """
-    done = search(write_task(tmp_path / "task", evaluator), climber(), "budget.commits=4")
+    task = write_task(tmp_path / "task", evaluator)
+
+    done = search(task, climber(), "budget.commits=4")
 
     assert done.summary["best"]["score"] == 3
-    assert (done.run / "artifacts/value.txt").read_text() == "3"
+    assert (done.run / "artifacts/summary.txt").read_text() == "The answer is 3."
+    assert "The answer is 3." in atoll("show", done.run).stdout
 
 
 def test_an_evaluator_tripped_by_one_program_costs_that_commit_alone(tmp_path):
