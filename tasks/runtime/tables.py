@@ -16,7 +16,12 @@ from atoll.tasks.runtime.sheets import HEAD_LINES, Cell, Line, Sheets
 MAX_COLUMNS = 1000
 PROBED_CELLS = 2000
 DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
-TOTALS = re.compile(r"((grand |sub)?totals?|sum|mean|average|median):?", re.IGNORECASE)
+SUBTOTAL = re.compile(r"(grand |sub[- ]?)totals?:?", re.IGNORECASE)
+STATISTIC = re.compile(
+    r"(totals?|sum|count|mean|average|avg|median|min(imum)?|max(imum)?|range|var(iance)?"
+    r"|r?sd|sem?|cv|(std?|standard)\.? ?(dev(iation)?|err(or)?)?)[.:]?",
+    re.IGNORECASE,
+)
 
 
 class Table:
@@ -88,19 +93,29 @@ class Table:
         width, rows, skipped = len(self.names), [], 0
         if width > MAX_COLUMNS:
             raise self.error(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-        for number, cells in body:
+        other_header = None
+        for number, cells in self._unswallowed(body):
             if not any(map(_is_number, cells)) or _is_remark(cells[0]) or cells == self.names:
                 skipped += 1
+                other_header = number if rows and self._is_other_header(cells) else other_header
                 continue
+            if other_header:
+                raise self.error(
+                    "another table starts here, with other columns. Give each its own file.",
+                    other_header,
+                )
             if len(cells) > width and any(map(_is_number, cells[width:])):
                 raise self.error(
                     f"this row has {len(cells)} cells under {width} column names. Name every "
                     "column, and put quotes round any number that holds the delimiter.",
                     number,
                 )
+            if isinstance(cells[0], str) and SUBTOTAL.fullmatch(cells[0]):
+                skipped += 1
+                continue
             rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
             self._line_numbers.append(number)
-        while rows and _is_summary(rows[-1]):
+        while rows and _ends_in_a_statistic(rows):
             rows.pop()
             skipped += 1
         if skipped:
@@ -108,6 +123,27 @@ class Table:
         if not rows:
             raise self.error("there are no rows of numbers under the column names.")
         return list(zip(*rows, strict=True))
+
+    def _unswallowed(self, body: Iterator[Line]) -> Iterator[Line]:
+        """A quote that is left open would take the rows below it into its cell, without a word."""
+        delimiter, previous = self._sheets.delimiter(), 0
+        for number, cells in body:
+            if delimiter and number > previous + 1:
+                for cell in cells:
+                    below = [line.split(delimiter) for line in str(cell).splitlines()[1:]]
+                    if any(sum(is_numeral(part.strip()) for part in row) > 1 for row in below):
+                        raise self.error(
+                            "a quote is left open, so the rows below are read as its text. "
+                            "Close or remove it.",
+                            number - len(below),
+                        )
+            previous = number
+            yield number, cells
+
+    def _is_other_header(self, cells: list[Cell]) -> bool:
+        row = {(column, _heading(cell)) for column, cell in enumerate(cells) if cell != ""}
+        shares_a_name = any(name in self.names for _, name in row)
+        return len(row) > 1 and shares_a_name and not row <= set(enumerate(self.names))
 
     def _decimal_marks(self, columns: list[int]) -> dict[int, str]:
         """A column's own numbers show its mark, or else those of the rest of the table."""
@@ -172,5 +208,11 @@ def _is_remark(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.startswith("# ")
 
 
-def _is_summary(cells: list[Cell]) -> bool:
-    return any(isinstance(cell, str) and TOTALS.fullmatch(cell) for cell in cells)
+def _ends_in_a_statistic(rows: list[list[Cell]]) -> bool:
+    """A word that its column holds more than once is a category or a unit, such as `min`."""
+    return any(
+        isinstance(cell, str)
+        and (SUBTOTAL.fullmatch(cell) or STATISTIC.fullmatch(cell))
+        and sum(row[column] == cell for row in rows) == 1
+        for column, cell in enumerate(rows[-1])
+    )
