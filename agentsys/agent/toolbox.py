@@ -89,7 +89,10 @@ class Toolbox:
         return decode(self._run.journal.content(digest))
 
     def _write(self, path: str, content: bytes) -> str:
+        before = self._workspace.manifest
         name = self._workspace.write(path, content)
+        if self._workspace.manifest == before:
+            return f"{name} already held exactly this, so nothing changed."
         aside = "" if self._workspace.commits(name) else " It is not part of the program."
         return f"Saved {name}.{aside}"
 

@@ -200,3 +200,9 @@ def test_an_analysis_is_told_which_of_its_files_were_too_large_to_keep(task):
 
     assert "Not kept" in results[0] and "big.bin" in results[0]
     assert results[1] == "1" and "no file" in results[2]
+
+
+def test_writing_what_is_there_already_is_not_passed_off_as_a_change(task):
+    first, second = results_of(task, write("a.txt"), write("a.txt"))
+
+    assert first.startswith("Saved") and "nothing changed" in second
