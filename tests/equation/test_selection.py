@@ -112,3 +112,11 @@ def test_latex_sets_words_upright_and_letters_as_mathematics():
     assert as_latex(equation, "F", names) == (
         r"F = - 3\,\left|{\mathrm{flow\_rate}}\right| + \frac{2.5 \cdot 10^{-7}\,\omega^{2}}{T_{0}}"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "latex"),
+    [("λ", r"\lambda"), ("ω0", r"\omega_{0}"), ("ΔT", r"\mathrm{{\Delta}T}")],
+)
+def test_latex_spells_greek_letters_as_commands(name, latex):
+    assert as_latex(Fit(parse(name, [name]), np.zeros(0)), "y", [name]) == f"y = {latex}"

@@ -184,3 +184,13 @@ def test_a_run_returns_the_exact_equation_over_padded_ones(tmp_path, noise, coun
     assert int(front[0]["size"]) < 10
     for name in ("fit.png", "residuals.png", "front.png"):
         assert (run / "artifacts" / name).read_bytes().startswith(b"\x89PNG")
+
+
+async def test_latex_has_as_many_digits_as_the_equation_needs(tmp_path):
+    rows = rows_of("(x - 2)**2")
+    rows[1] += 1_234_565
+    data = f"params.data={save(tmp_path / 'late.csv', rows)}"
+    async with lab_for("equation", "native", data, "params.target=y") as lab:
+        files = await lab.report(program("(x - 1234567)**2"))
+    assert "x - 1234567" in files["equation.txt"].decode()
+    assert "x - 1234567" in files["equation.tex"].decode()

@@ -34,7 +34,7 @@ def report(candidate: Candidate, context: Context) -> dict[str, str | bytes]:
     fitted, judged_on = winner.fitted, judging_split(dataset)
     result: dict[str, Any] = {
         "formula": _formula(fitted, dataset),
-        "latex": as_latex(fitted, dataset.target, dataset.inputs),
+        "latex": as_latex(fitted, dataset.target, dataset.inputs, _digits(fitted, dataset)),
         "size": winner.size,
         "written_size": int(winner.written_size),
         "splits": {split: _scores(fitted, dataset, split) for split in dataset.splits},
@@ -61,14 +61,19 @@ def _sole_finalist(candidate: Candidate, dataset: Dataset, context: Context) -> 
 
 
 def _formula(fitted: Fit, dataset: Dataset) -> str:
-    """With six digits, or as many more as it takes for the text to fit as the equation does."""
+    text = as_text(fitted.equation, fitted.params, dataset.inputs, _digits(fitted, dataset))
+    return f"{dataset.target} = {text}"
+
+
+def _digits(fitted: Fit, dataset: Dataset) -> int:
+    """Six, or as many more as it takes for the text to fit as the equation does."""
     rows = sample(dataset.rows("search"), POLISH_ROWS)
     allowed = 1.01 * fitted.mse(rows) + 1e-10 * rows[0].var()
     for digits in range(6, 18):
         text = as_text(fitted.equation, fitted.params, dataset.inputs, digits)
         if Fit(parse(text, dataset.inputs), np.zeros(0)).mse(rows) <= allowed:
             break
-    return f"{dataset.target} = {text}"
+    return digits
 
 
 def _scores(fitted: Fit, dataset: Dataset, split: str) -> dict[str, float | None]:

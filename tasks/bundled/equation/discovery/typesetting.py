@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -12,7 +13,7 @@ from .printing import with_constants
 
 sympy = import_module("sympy")  # An import statement would have it preloaded for every evaluation.
 
-DIGITS = 6
+GREEK = "[\u0391-\u03a9\u03b1-\u03c9]"
 RELATIONS = {"less": sympy.Lt, "less_equal": sympy.Le}
 FUNCTIONS = {
     "add": operator.add,
@@ -31,16 +32,16 @@ FUNCTIONS = {
 }
 
 
-def as_latex(fitted: Fit, target: str, inputs: Sequence[str]) -> str:
+def as_latex(fitted: Fit, target: str, inputs: Sequence[str], digits: int = 6) -> str:
     symbols = [sympy.Symbol(name) for name in inputs]
 
     def convert(node: Node) -> Any:
         if node.op == INPUT:
             return symbols[int(node.value)]
         if node.op == NUMBER:
-            value = float(f"{node.value:.{DIGITS}g}")
-            is_whole = value.is_integer() and value < 10**DIGITS
-            return sympy.Integer(int(value)) if is_whole else sympy.Float(value, DIGITS)
+            value = float(f"{node.value:.{digits}g}")
+            is_whole = value.is_integer() and value < 10**digits
+            return sympy.Integer(int(value)) if is_whole else sympy.Float(value, digits)
         if node.op in COMPARISONS:
             return sympy.Piecewise((1, condition(node)), (0, True))
         if node.op == "where":
@@ -63,7 +64,18 @@ def as_latex(fitted: Fit, target: str, inputs: Sequence[str]) -> str:
 def _name(name: str) -> str:
     """Letters, Greek ones and their subscripts are mathematics; a word is set upright."""
     is_greek = name.partition("_")[0].lower() in sympy.core.alphabets.greeks
-    if is_greek or re.fullmatch(r"[A-Za-z](\d+|_[A-Za-z0-9]+)?", name):
-        return str(sympy.latex(sympy.Symbol(name)))
+    if is_greek or re.fullmatch(rf"(?:[A-Za-z]|{GREEK})(\d+|_[A-Za-z0-9]+)?", name):
+        return _symbol(re.sub(GREEK, _spelt_out, name))
     escaped = name.replace("_", r"\_")
-    return rf"\mathrm{{{escaped}}}" if name.isascii() else rf"\text{{{escaped}}}"
+    word = re.sub(GREEK, lambda letter: f"{{{_symbol(_spelt_out(letter))}}}", escaped)
+    return rf"\mathrm{{{word}}}" if word.isascii() else rf"\text{{{escaped}}}"
+
+
+def _symbol(name: str) -> str:
+    return str(sympy.latex(sympy.Symbol(name)))
+
+
+def _spelt_out(letter: re.Match[str]) -> str:
+    """pdfLaTeX stops at a Greek letter that is not a command."""
+    name = unicodedata.name(letter[0]).split()[-1].replace("LAMDA", "LAMBDA")
+    return name.title() if letter[0].isupper() else name.lower()
