@@ -90,9 +90,10 @@ class Table:
         raise self.error("found no row of column names. Put one above the numbers.")
 
     def _columns(self, body: Iterator[Line]) -> list[Sequence[Cell]]:
-        width, rows, skipped = len(self.names), [], 0
+        width, skipped = len(self.names), 0
         if width > MAX_COLUMNS:
             raise self.error(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+        rows: list[list[Cell]] = []
         other_header = None
         for number, cells in self._unswallowed(body):
             if not any(map(_is_number, cells)) or _is_remark(cells[0]) or cells == self.names:
