@@ -93,8 +93,9 @@ class Toolbox:
         name = self._workspace.write(path, content)
         if self._workspace.manifest == before:
             return f"{name} already held exactly this, so nothing changed."
-        aside = "" if self._workspace.commits(name) else " It is not part of the program."
-        return f"Saved {name}.{aside}"
+        if not self._workspace.commits(name):
+            return f"Saved {name}. It is not part of the program."
+        return f"Saved {name}. `commit` has it evaluated."
 
     def _read_commit(self, number: int, *, restore: bool) -> str:
         commits = self._run.state.history.commits
