@@ -58,7 +58,9 @@ def test_columns_can_be_paired_by_hand_and_those_left_out_are_named(tmp_path):
         (PLAIN.replace("flow", "x"), "two columns are both x"),
         ("time,x\n1,1\n2,2\n", "5 or more"),
         ("x,flow\n1,1\n2,2\n", "params.time"),
-        ("time,x\n2024-01-01,1\n2024-01-02,2\n", "does not hold plain numbers"),
+        ("time,x\n2024-01-01,1\n2024-01-02,2\n", "'2024-01-01', and dates"),
+        ("id,Date,x\n" + "".join(f"{n},0{n}/01/2024,1\n" for n in range(1, 7)), "'Date'.*dates"),
+        ("date,x\n20240131,1\n20240201,2\n", "'20240131', and dates"),
         ("", "no row of column names"),
     ],
 )

@@ -11,9 +11,11 @@ from atoll.tasks.runtime.tables import Table
 from .facts import Array, Series
 from .language import Model
 from .settings import Settings
-from .words import find, listed, recorded
+from .words import find, listed, recorded, text
 
 TIME_UNITS = re.compile(r"(year|quarter|month|week|day|hour|minute|second|step)s?")
+DATE_HEADING = re.compile(r"dates?|date[ _-]?time|timestamp")
+PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\.0)?")
 UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 FEWEST_ROWS = 5
 STRETCHES = 20
@@ -73,14 +75,24 @@ def read_observations(settings: Settings, model: Model | None) -> Observations:
 
 def _time_column(table: Table, name: str | None, model: Model | None) -> int:
     if name is not None:
-        return _column(table, name, "time")
+        return _without_dates(table, _column(table, name, "time"))
     likely = _likely_times(table.names)
     first = next(column for column, heading in enumerate(table.names) if heading)
     if len(likely) > 1 or (not likely and model and _variable_for(table.names[first], model)):
         raise table.error(f"name the column of times in params.time: {listed(table.names)}.")
     if not likely:
         table.notes.append(f"The first column, {table.names[first]!r}, is taken as the time.")
-    return table.require_numbers(likely[0] if likely else first, "time")
+    return _without_dates(table, likely[0] if likely else first)
+
+
+def _without_dates(table: Table, column: int) -> int:
+    """Nothing says which date is the model's start, or how long its unit of time is."""
+    cells = [str(cell) for cell in table.cells[column] if cell != ""]
+    if cells and (not table.is_numeric(column) or all(map(PACKED_DATE.fullmatch, cells))):
+        raise table.error(
+            text("needs_times", name=repr(table.names[column]), first=repr(cells[0][:40]))
+        )
+    return table.require_numbers(column, "time")
 
 
 def _likely_times(headings: list[str]) -> list[int]:
@@ -88,13 +100,17 @@ def _likely_times(headings: list[str]) -> list[int]:
     plain = [
         column for column, word in enumerate(words) if word == "time" or headings[column] == "t"
     ]
-    return plain or [column for column, word in enumerate(words) if TIME_UNITS.fullmatch(word)]
+    units, dates = (
+        [column for column, word in enumerate(words) if pattern.fullmatch(word)]
+        for pattern in (TIME_UNITS, DATE_HEADING)
+    )
+    return plain or units or dates
 
 
 def _column(table: Table, heading: str, key: str) -> int:
     if heading not in table.names:
         raise Rejected(f"params.{key}: no column is {heading!r}. There are: {listed(table.names)}.")
-    return table.require_numbers(table.names.index(heading), key)
+    return table.names.index(heading)
 
 
 def _wanted(
@@ -104,7 +120,8 @@ def _wanted(
     pairs, notes = [], []
     for heading, name in (settings.columns or {}).items():
         name = recorded(model, str(name), "columns") if model else str(name)
-        pairs.append((name, _column(table, str(heading), "columns")))
+        column = _column(table, str(heading), "columns")
+        pairs.append((name, table.require_numbers(column, "columns")))
     taken = {clock, *(column for _, column in pairs)}
     for column, heading in enumerate(table.names):
         if column in taken or not heading:
