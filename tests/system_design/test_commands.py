@@ -115,6 +115,8 @@ def test_eval_needs_no_llm_and_writes_the_record_under_the_modellers_names(tmp_p
     [
         ([GOAL], "judge=openai/MODEL"),
         (["params.model=sir"], "params.goal="),
+        (["params.goal=More people. Change nothing by over 20%"], "{constants: 20%"),
+        (["params.goal=Change nothing by over 20%", "params.may_change=tables"], "judge=openai"),
         (["params.maximize=final(people)"], "records no 'people'"),
         (["params.model=world3"], "world2"),
     ],

@@ -4,7 +4,11 @@ import pytest
 
 from atoll import Rejected
 from atoll.tasks.bundled.system_design.design.changes import changes
-from atoll.tasks.bundled.system_design.design.limits import USUAL_PARTS, Limits
+from atoll.tasks.bundled.system_design.design.limits import (
+    USUAL_PARTS,
+    Limits,
+    refuse_limits_in_words,
+)
 from atoll.tasks.bundled.system_design.dynamics import parse
 
 START = """
@@ -106,3 +110,14 @@ def test_a_variable_overrides_its_part():
 def test_a_wrong_limit_is_refused(may_change, reason):
     with pytest.raises(Rejected, match=reason):
         Limits(parse(START), may_change, [])
+
+
+@pytest.mark.parametrize(
+    "limit", ["No parameter may move over 12.5 percent", "stay within ±12.5%", "vary it by 12.5 %"]
+)
+def test_a_limit_in_the_goals_words_is_refused_but_a_target_is_not(limit):
+    targets = "Cut pollution by 30%. Change no constant by more than 50%. "
+    refuse_limits_in_words(targets)
+
+    with pytest.raises(Rejected, match=r"constants: 12\.5%"):
+        refuse_limits_in_words(targets + limit)

@@ -26,6 +26,12 @@ PARTS = {
 }
 USUAL_PARTS = ["constants", "tables", "coefficients"]
 USUAL_BOUND = "50%"
+LIMIT_WORDS = re.compile(
+    r"±|\+/?-|\b(chang|adjust|alter(ed|s|\b)|modif|tweak|vary|varie"
+    r"|constants|parameter|coefficient|tables?\b)",
+    re.IGNORECASE,
+)
+PERCENTAGE = re.compile(r"(?<![\d.])(\d+(?:\.\d+)?)\s*(?:%|per ?cent)", re.IGNORECASE)
 ROUNDING = 1e-9
 """Of a bound, so that 0.04 * 1.5 counts as 50% more."""
 
@@ -151,6 +157,14 @@ class Limits:
             return None
         what = f"{name}, as a curve" if change.before.kind == "table" else name
         return f"{what}: {old:.10g} became {new:.10g} ({signed(change.largest)}). It {freedom}."
+
+
+def refuse_limits_in_words(goal: str) -> None:
+    """The usual bound would silently stand in for one that the goal seems to set."""
+    for sentence in filter(LIMIT_WORDS.search, re.split(r"[.;!?]\s", goal)):
+        for percent in PERCENTAGE.findall(sentence):
+            if f"{percent}%" != USUAL_BOUND:
+                raise Rejected(text("needs_limits", percent=percent, usual=USUAL_BOUND))
 
 
 def _formula(variable: Variable) -> str:

@@ -9,7 +9,7 @@ from atoll import Context, Rejected
 from .aim import Aim
 from .changes import Change, changes
 from .language import Model, ModelError, parse
-from .limits import EVERYTHING, USUAL_PARTS, Limits
+from .limits import EVERYTHING, USUAL_PARTS, Limits, refuse_limits_in_words
 from .settings import Settings
 from .words import recorded
 
@@ -27,6 +27,8 @@ class Study:
         self.start = start
         self.aim = aim
         keep = [*aim.named, *(recorded(start, name, "keep") for name in settings.keep)]
+        if settings.goal and settings.may_change is None:
+            refuse_limits_in_words(settings.goal)
         usual = EVERYTHING if settings.record else USUAL_PARTS
         may_change = usual if settings.may_change is None else settings.may_change
         self.limits = Limits(start, may_change, keep)
