@@ -187,3 +187,14 @@ async def test_the_judge_reads_no_word_of_a_model_that_may_be_rewritten():
     assert result.score == 4
     assert "- BRN: rewritten\n- variables added: 2" in prompts[0]
     assert "plea" not in prompts[0]
+
+
+async def test_a_stock_that_was_guessed_from_a_column_may_become_a_helper(observed):
+    words = [f"params.record={observed}"]
+    async with lab_for("system-design", "native", *words, judge="offline") as lab:
+        source = (
+            lab.task.program["program.py"].decode().replace("stock(90)", "20 + 70 * exp(-t / 10)")
+        )
+        result = await lab.evaluate(as_program(source), "search")
+
+    assert result.score < 0.01

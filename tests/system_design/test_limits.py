@@ -121,3 +121,8 @@ def test_a_limit_in_the_goals_words_is_refused_but_a_target_is_not(limit):
 
     with pytest.raises(Rejected, match=r"constants: 12\.5%"):
         refuse_limits_in_words(targets + limit)
+
+
+def test_a_kept_stock_cannot_become_a_curve_in_time():
+    with pytest.raises(Rejected, match="boats must stay a stock"):
+        check("stock(3)", "3 + t", "everything", keep=["boats"])

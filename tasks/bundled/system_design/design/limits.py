@@ -62,9 +62,13 @@ class Freedom:
 
 
 class Limits:
-    def __init__(self, start: Model, may_change: Any, keep: Sequence[str]) -> None:
+    def __init__(
+        self, start: Model, may_change: Any, keep: Sequence[str], guessed: Sequence[str] = ()
+    ) -> None:
+        """The `guessed` variables stay too, but it is not known that they are stocks."""
         self._start = start
-        self._keep = list(dict.fromkeys(keep))
+        self._keep = list(dict.fromkeys([*guessed, *keep]))
+        self._stocks = [name for name in keep if start.variables[name].kind == "stock"]
         self._is_free = may_change == EVERYTHING
         self._parts: dict[str, Freedom] = {}
         self._named: dict[str, Freedom] = {}
@@ -85,10 +89,13 @@ class Limits:
 
     def describe(self) -> str:
         if self._is_free:
-            return text("limits_free", keep=listed(self._keep))
+            return text("limits_free", keep=listed(map(self._as_kept, self._keep)))
         rules = [(PARTS[part], self._parts.get(part, Freedom())) for part in PARTS]
         lines = [f"- {what}: {freedom}" for what, freedom in (*rules, *self._named.items())]
         return text("limits", rules="\n".join(lines))
+
+    def _as_kept(self, name: str) -> str:
+        return f"{name} (as a stock)" if name in self._stocks else name
 
     def _read(self, given: Any) -> None:
         if not isinstance(given, Mapping):
@@ -134,6 +141,8 @@ class Limits:
             after = model.variables.get(name)
             if name in self._keep and name not in recorded:
                 yield f"{name} must stay, as a variable with a value at each time."
+            elif after and name in self._stocks and after.kind != "stock":
+                yield f"{name} must stay a stock."
             elif after and after.label != before.label:
                 yield f"{name} must keep its label, {before.label!r}."
 

@@ -26,12 +26,13 @@ class Study:
     def __init__(self, start: Model, settings: Settings, aim: Aim) -> None:
         self.start = start
         self.aim = aim
-        keep = [*aim.named, *(recorded(start, name, "keep") for name in settings.keep)]
+        keep = [recorded(start, name, "keep") for name in settings.keep]
         if settings.goal and settings.may_change is None:
             refuse_limits_in_words(settings.goal)
         usual = EVERYTHING if settings.record else USUAL_PARTS
         may_change = usual if settings.may_change is None else settings.may_change
-        self.limits = Limits(start, may_change, keep)
+        known, guessed = (aim.named, []) if settings.model else ([], aim.named)
+        self.limits = Limits(start, may_change, [*known, *keep], guessed)
 
     @classmethod
     def of(cls, context: Context) -> "Study":
