@@ -198,3 +198,17 @@ async def test_a_stock_that_was_guessed_from_a_column_may_become_a_helper(observ
         result = await lab.evaluate(as_program(source), "search")
 
     assert result.score < 0.01
+
+
+async def test_an_analysis_cannot_read_the_users_record(observed):
+    words = [f"params.record={observed}"]
+    script = (
+        "from pathlib import Path\n"
+        "print(sorted(path.name for path in Path().rglob('*.csv')))\n"
+        f"print(open({str(observed)!r}).read())"
+    )
+    async with lab_for("system-design", "native", *words, judge="offline") as lab:
+        analysis = await lab.analyse(script, lab.task.program)
+
+    assert "['search.csv']" in analysis.output
+    assert "Time,Cup Heat" not in analysis.output
