@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
-from atoll.agentsys.cli.terminal import dollars, duration, number, one_line, styled
+from atoll.agentsys.cli.terminal import STARTING, dollars, duration, number, one_line, styled
 from atoll.agentsys.engine.run import Run
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Event
@@ -50,7 +50,7 @@ class Dashboard:
         run = self._run
         if run is None or not run.state.history.commits:
             opened = run and run.state.sandbox
-            return styled("Scoring the start..." if opened else "Starting the sandbox...", "dim")
+            return styled("Scoring the start..." if opened else STARTING, "dim")
         return Group("", self._islands(run), styled(self._totals(run), "bold"))
 
     def _islands(self, run: Run) -> Table:

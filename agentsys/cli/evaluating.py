@@ -18,7 +18,10 @@ def evaluate(
     names_program = bool(words) and ("=" not in words[0] or os.path.exists(words[0]))
     program = Path(words[0]) if names_program else None
     task = load(name, words[names_program:], trust=trust)
-    scored = asyncio.run(single.evaluate(task, program, split, out))
+    with console(stderr=True).status(
+        "Evaluating; a first use may build an image or install packages"
+    ):
+        scored = asyncio.run(single.evaluate(task, program, split, out))
     if as_json:
         _print_json(scored)
     else:

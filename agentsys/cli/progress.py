@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.live import Live
 
 from atoll.agentsys.cli.dashboard import Dashboard, spent
-from atoll.agentsys.cli.terminal import number, one_line, styled
+from atoll.agentsys.cli.terminal import STARTING, number, one_line, styled
 from atoll.agentsys.engine.run import Run
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry
@@ -70,6 +70,8 @@ class Progress:
         )
         if OFFLINE in models:
             self._say(NOT_AN_LLM, "yellow")
+        if not self._screen.is_terminal:
+            self._say(STARTING)
 
     def _report_commit(self, run: Run, commit: events.Committed) -> None:
         best = run.state.history.best

@@ -11,7 +11,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from atoll.agentsys.models.endpoint import Endpoint, read_key
 from atoll.agentsys.models.faults import Complaint, classify, complaint_of, whereabouts
 from atoll.agentsys.models.interface import ProviderFault, Request, Response
-from atoll.agentsys.models.replies import Scrubber, finish
+from atoll.agentsys.models.replies import Scrubber, finish, with_spoken_call
 from atoll.agentsys.models.sdk import Client
 from atoll.agentsys.models.wire.base import Draft, Json, Reader, ServerError, Wire, decode
 from atoll.agentsys.models.wire.chat import ChatWire
@@ -55,6 +55,7 @@ class RemoteModel:
                 context_tokens=fault.context_tokens,
             )
         else:
+            draft = with_spoken_call(draft, request.tools)
             return finish(draft, request.messages, self._wire.origin(request), self._scrub)
         # Raised out here so that it has no chain of causes, which may quote the key.
         raise failure

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from atoll.agentsys.models.interface import Message, Native, Reply, Response, ToolCall
+from atoll.agentsys.models.interface import Message, Native, Reply, Response, Tool, ToolCall
 from atoll.agentsys.models.wire.base import Draft
 from atoll.agentsys.models.wire.history import digest
 
@@ -58,6 +59,17 @@ def finish(draft: Draft, earlier: Sequence[Message], origin: str, scrub: Scrubbe
     reply = Reply(scrub.text(draft.text), calls, scrub.text(draft.reasoning), native)
     uncounted = draft.usage and draft.usage.output == 0 and (draft.text or draft.calls)
     return Response(reply, None if uncounted else draft.usage, draft.ending)
+
+
+def with_spoken_call(draft: Draft, tools: Sequence[Tool]) -> Draft:
+    """A small model may leave out the tags by which its server would know a reply for a call."""
+    if draft.calls or draft.native or not draft.text.lstrip().startswith("{"):
+        return draft
+    with suppress(ValueError, RecursionError):
+        match json.loads(draft.text, strict=False):
+            case {"name": name, "arguments": dict(arguments)} if name in [t.name for t in tools]:
+                return replace(draft, text="", calls=[ToolCall("", name, json.dumps(arguments))])
+    return draft
 
 
 def _unique_calls(

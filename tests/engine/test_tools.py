@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -206,3 +207,16 @@ def test_writing_what_is_there_already_is_not_passed_off_as_a_change(task):
     first, second = results_of(task, write("a.txt"), write("a.txt"))
 
     assert first.startswith("Saved") and "nothing changed" in second
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_reply_that_is_a_call_written_as_text_is_taken_for_one(task, protocol):
+    spoken = [{"name": name, "arguments": given} for name, given in submit(returning(2)).calls]
+    script = in_turn(*(Say(json.dumps(call)) for call in spoken))
+
+    done = search(task, script, "budget.commits=1", protocol=protocol)
+
+    assert (done.summary["best"]["score"], done.summary["requests"]) == (2, 2)
+    assert all(
+        isinstance(m["content"], str) for m in done.server.requests[0].body.get("messages", [])
+    )

@@ -45,6 +45,11 @@ class MessagesWire(Wire):
         # cache entry is. The newest breakpoint alone looks back only twenty blocks for it.
         for turn in [turn for turn in messages[-4:] if turn["role"] == "user"]:
             turn["content"][-1] |= mark
+        if not self.endpoint.official:
+            # llama.cpp hands a list of blocks to the chat template, which may print it as a list.
+            for turn in messages:
+                if [block["type"] for block in turn["content"]] == ["text"]:
+                    turn["content"] = turn["content"][0]["text"]
         body: Json = {
             "model": self.endpoint.model,
             "messages": messages,
