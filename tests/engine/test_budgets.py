@@ -204,7 +204,9 @@ def test_agents_leave_the_judge_enough_of_the_cap_to_check_the_winner(tmp_path):
     evaluator = JUDGED.replace("{candidate.call('f', 1)}", "{candidate.call('f', 1):6000}")
     task = write_task(tmp_path / "task", evaluator, splits=["search", "validation", "test"])
 
-    done = search(task, judge_or(climber()), *PRICED, "budget.usd=0.4", "search.islands=3")
+    words = ["budget.usd=0.8", "budget.commits=900", "search.islands=3"]
+
+    done = search(task, judge_or(climber()), *PRICED, *words)
 
     assert (done.summary["stop_reason"], done.summary["concluded"]) == ("usd", True)
-    assert 0.8 * 0.4 <= true_cost(done.server) <= 0.4
+    assert 0.8 * 0.8 <= true_cost(done.server) <= 0.8

@@ -161,7 +161,7 @@ def test_long_output_keeps_its_head_and_tail_and_can_be_read_whole(task):
     def script(seen):
         last = seen.messages[-1].text
         if name := re.search(r"@output/\w+", last):
-            return Say(calls=[read(name[0]), read(name[0], offset=16000)])
+            return Say(calls=[read(name[0]), read(name[0], offset=24000)])
         if len(seen.messages) == 1:
             return Say(calls=[analyse("for n in range(3000): print('line', n)")])
         return submit(returning(2))
@@ -170,8 +170,8 @@ def test_long_output_keeps_its_head_and_tail_and_can_be_read_whole(task):
 
     assert len(clipped) < 8200
     assert "line 0\n" in clipped and "line 2999" in clipped and "line 1500" not in clipped
-    assert first.endswith("read on with offset=16000]")
-    assert (first[:16000] + second).startswith("".join(f"line {n}\n" for n in range(3000)))
+    assert first.endswith("read on with offset=24000]")
+    assert (first[:24000] + second).startswith("".join(f"line {n}\n" for n in range(3000)))
 
 
 def test_half_characters_from_a_model_break_nothing(task):
