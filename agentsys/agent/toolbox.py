@@ -1,6 +1,7 @@
 """Carries out tool calls. A call's effects are journalled with its result, as one."""
 
 import json
+from itertools import islice
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,7 +15,7 @@ from atoll.agentsys.agent.workspace import ToolError, Workspace
 from atoll.agentsys.journal.events import Analysed, Answered
 from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.store import short_name
-from atoll.agentsys.models.interface import ToolCall, ToolResult
+from atoll.agentsys.models.interface import Reply, ToolCall, ToolResult
 
 OUTPUT = "@output/"
 """Where `read` finds the whole of a result that was clipped."""
@@ -38,7 +39,7 @@ class Toolbox:
                     await self._commit(call, arguments.message)
                 case _:
                     with self._run.journal.transaction():
-                        self._answer(call, self._on_files(arguments))
+                        self._answer(call, self._on_files(arguments) + self._if_repeated(call))
         except ToolError as error:
             self._answer(call, f"Error: {error}", self._station.output_limit)
 
@@ -58,6 +59,12 @@ class Toolbox:
             problem = f"they are not valid JSON ({error})"
         expected = ", ".join(offered[call.name].parameters["required"])
         raise ToolError(f"Wrong arguments: {problem}. `{call.name}` takes an object of {expected}.")
+
+    def _if_repeated(self, call: ToolCall) -> str:
+        """A weak model that gets the same answer again tends to ask for it a third time."""
+        replies = (one for one in reversed(self._conversation.messages) if isinstance(one, Reply))
+        last_two = [[(c.name, c.arguments) for c in reply.calls] for reply in islice(replies, 2)]
+        return f"\n{render('repeated')}" if last_two == [[(call.name, call.arguments)]] * 2 else ""
 
     def _on_files(self, arguments: BaseModel) -> str:
         match arguments:

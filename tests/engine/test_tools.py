@@ -220,3 +220,11 @@ def test_a_reply_that_is_a_call_written_as_text_is_taken_for_one(task, protocol)
     assert all(
         isinstance(m["content"], str) for m in done.server.requests[0].body.get("messages", [])
     )
+
+
+def test_an_agent_that_repeats_itself_is_told_to_move_on(task):
+    look = Say(calls=[read("program.py")])
+
+    done = search(task, in_turn(look, look, submit(returning(2))), "budget.commits=1")
+
+    assert ["Move on" in result for result in done.results()[:2]] == [False, True]
