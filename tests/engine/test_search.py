@@ -52,7 +52,8 @@ def test_three_islands_make_ninety_commits_of_bin_packing(kind, protocol, tmp_pa
     assert summary["requests"] == len(server.requests)
     assert summary["tokens"]["input"] == sum(seen.usage.input for seen in server.requests)
     assert all(island["commits"] > 5 for island in summary["islands"])
-    assert summary["best"]["score"] < summary["initial"]["score"]
+    # The winner depends on the run's secret validation set; the search scores do not.
+    assert min(island["best"] for island in summary["islands"]) < summary["initial"]["score"]
     assert set(summary["best"]["splits"]) == {"search", "validation", "test"}
     assert {event["island"] for event in events_of(tmp_path, "migration")} == {0, 1, 2}
     assert any("probe [" in seen.messages[-1].text for seen in server.requests)
@@ -69,7 +70,9 @@ def test_offline_tunes_a_task_that_it_has_never_seen(tmp_path):
     program = "def f(x):\n    return 1.0 * x + 1.0\n"
     task = write_task(tmp_path / "task", evaluator, program, objective=objective)
 
-    summary = summary_of("run", task, NATIVE, "budget.commits=200", "--out", tmp_path / "run")
+    words = [NATIVE, "budget.commits=200", "search.islands=1"]
+
+    summary = summary_of("run", task, *words, "--out", tmp_path / "run")
 
     assert summary["best"]["score"] < summary["initial"]["score"] / 20
     assert summary["usd"] == 0
