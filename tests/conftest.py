@@ -1,4 +1,6 @@
 import os
+import secrets
+from random import Random
 
 import pytest
 from hypothesis import settings
@@ -27,3 +29,9 @@ def kind(request):
 def task(tmp_path):
     """A task whose score is what `f` returns. The start scores 1."""
     return write_task(tmp_path / "task")
+
+
+@pytest.fixture(autouse=True)
+def repeatable_secrets(monkeypatch):
+    """A run's secret seed draws its held-out data, which would differ each time a test ran."""
+    monkeypatch.setattr(secrets, "randbits", Random(0).getrandbits)
