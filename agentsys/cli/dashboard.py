@@ -14,8 +14,6 @@ _DOING = {"run_analysis": "running an analysis", "commit": "evaluating a commit"
 
 
 class Dashboard:
-    """Drawn from another thread, so it only ever looks values up."""
-
     def __init__(self) -> None:
         self._run: Run | None = None
         self._doing: dict[int | None, str] = {}

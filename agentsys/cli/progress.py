@@ -1,5 +1,6 @@
 """Shows a run as it goes: a live table in a terminal, plain lines in a pipe."""
 
+import asyncio
 import time
 from contextlib import suppress
 from typing import Self
@@ -17,6 +18,8 @@ from atoll.tasks.spec import OFFLINE
 QUIET_SECONDS = 1.0
 """Between two lines of one kind: a quick model makes commits faster than anyone reads."""
 
+REDRAW_SECONDS = 0.25
+
 NOT_AN_LLM = (
     "offline is not an LLM: it makes small random changes to the program, for free. "
     "For agents that reason, add --model anthropic/MODEL or --model openai/MODEL."
@@ -28,7 +31,8 @@ class Progress:
         self.run: Run | None = None
         self._screen = screen
         self._dashboard = Dashboard()
-        self._live = Live(self._dashboard, console=screen, transient=True)
+        self._live = Live(self._dashboard, console=screen, transient=True, auto_refresh=False)
+        self._next_redraw: asyncio.TimerHandle | None = None
         self._last_said: dict[str, float] = {}
 
     def __enter__(self) -> Self:
@@ -37,12 +41,22 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._next_redraw:
+            self._next_redraw.cancel()
         with suppress(OSError):
             self._live.stop()
+
+    def _redraw(self) -> None:
+        """On the event loop: Rich's own thread would race with a printed line, and leave debris."""
+        with suppress(OSError):
+            self._live.refresh()
+        self._next_redraw = asyncio.get_running_loop().call_later(REDRAW_SECONDS, self._redraw)
 
     def observe(self, run: Run, entry: Entry) -> None:
         self.run = run
         self._dashboard.observe(run, entry.event)
+        if self._screen.is_terminal and self._next_redraw is None:
+            self._redraw()
         match event := entry.event:
             case events.Started() | events.Resumed():
                 self._introduce(run)
@@ -78,10 +92,9 @@ class Progress:
         leads = best is not None and best.id == commit.id
         if (leads or not self._screen.is_terminal) and self._is_time("best" if leads else "commit"):
             result = f"{number(commit.score)}{' (best)' * leads}" if commit.ok else "failed"
-            self._say(
-                f"[{spent(run)}] commit {commit.id}, island {commit.island}: {result}  "
-                f"{one_line(commit.message, 70)}"
-            )
+            head = f"[{spent(run)}] commit {commit.id}, island {commit.island}: {result}  "
+            room = self._screen.width - len(head) if self._screen.is_terminal else 70
+            self._say(head + one_line(commit.message, max(room, 20)))
 
     def _is_time(self, kind: str) -> bool:
         now = time.monotonic()
