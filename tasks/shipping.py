@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 import atoll
 from atoll.sandbox.interface import Compartment, Files, Setup
 from atoll.tasks.runtime.scripts import WARM_PACKAGE
+from atoll.tasks.syntax import parse_python
 from atoll.tasks.task import Task
 
 ANALYSIS_MODULE = "atoll.tasks.runtime.analysis"
@@ -111,7 +112,7 @@ def _installed_imports(files: Files, roots: Iterable[str], beside: Iterable[str]
 def _imports(source: bytes) -> Iterator[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+            tree = parse_python(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # The sandbox reports it, when the file is loaded there.
     for node in ast.walk(tree):

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from atoll.agentsys.offline.tokens import Span
+from atoll.tasks.syntax import parse_python
 
 _COUNTING_CALLS = {
     *("range", "arange", "zeros", "ones", "empty", "eye", "reshape", "randint", "integers"),
@@ -63,7 +64,7 @@ class Tree:
 def parse(text: bytes) -> Tree | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Tree(text, ast.parse(text.decode("utf-8-sig")))
+            return Tree(text, parse_python(text.decode("utf-8-sig")))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
