@@ -30,7 +30,9 @@ from atoll.tasks.task import Task
 
 AskModel: TypeAlias = Callable[..., Awaitable[str]]
 """Takes a prompt, and maybe the text of a JSON Schema. Gives the reply, or raises NoVerdict."""
+Progress: TypeAlias = Callable[[str], None]
 
+PROGRESS_CHARS = 200
 GRACE_SECONDS = 5
 """How long an evaluator outlives the time limit, to say who used the time up."""
 REPLY_MB = 1024
@@ -127,6 +129,7 @@ class Lab:
         *,
         lineage: Sequence[Ancestor] = (),
         finalists: Sequence[Finalist] = (),
+        progress: Progress | None = None,
     ) -> Files:
         """Return the evaluator's artifacts for the winner. Raises EvaluatorError."""
         if "report" not in self._hooks:
@@ -135,7 +138,7 @@ class Lab:
             "lineage": list(map(dataclasses.asdict, lineage)),
             "finalists": _as_plain(finalists),
         }
-        artifacts = await self._value_of("report", known, program, ask_model)
+        artifacts = await self._value_of("report", known, program, ask_model, progress)
         try:
             return replies.Report(artifacts=artifacts).artifacts
         except ValidationError as error:
@@ -177,8 +180,9 @@ class Lab:
         argument: Plain,
         program: Files | None = None,
         ask_model: AskModel | None = None,
+        progress: Progress | None = None,
     ) -> Plain:
-        outcome, _ = await self._call(verb, argument, program, ask_model)
+        outcome, _ = await self._call(verb, argument, program, ask_model, progress)
         if outcome.failure:
             detail = clip(outcome.failure.detail, DETAIL_CHARS)
             raise EvaluatorError(f"{self._evaluator}: {verb} failed.\n{detail}")
@@ -190,13 +194,14 @@ class Lab:
         argument: Plain,
         program: Files | None = None,
         ask_model: AskModel | None = None,
+        progress: Progress | None = None,
     ) -> tuple[replies.Outcome, float]:
         """Run a method of `hooks.Evaluator`, and return its outcome with the seconds it took."""
         allowed = self.task.spec.limits
-        hook_seconds = max(allowed.seconds, allowed.analysis_seconds)
+        hook_seconds = allowed.hook_seconds or max(allowed.seconds, allowed.analysis_seconds)
         limits = self._limits(allowed.seconds if verb == "evaluate" else hook_seconds)
         job = self._evaluator_job(verb, argument, program, limits)
-        result = await self._sandbox.run(job, partial(_answer, ask_model))
+        result = await self._sandbox.run(job, partial(_answer, ask_model, progress))
         stated = dataclasses.replace(job.limits, seconds=limits.seconds)
         return _outcome(result, stated), result.ending.seconds
 
@@ -248,8 +253,11 @@ class Lab:
         return Limits(seconds, allowed.memory_mb, allowed.processes, allowed.disk_mb)
 
 
-async def _answer(ask_model: AskModel | None, question: Plain) -> Plain:
+async def _answer(ask_model: AskModel | None, progress: Progress | None, question: Plain) -> Plain:
     match question:
+        case {"progress": str(text)} if progress:
+            progress(text[:PROGRESS_CHARS])
+            return None
         case [str()] | [str(), str()] if ask_model:
             try:
                 return {"text": await ask_model(*question)}

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
@@ -71,6 +71,8 @@ class Changes(BaseModel):
     objective: dict[str, Any] = {}
     splits: list[str] | None = None
     requirements: list[str] = []
+    isolation: Literal["separate", "shared"] | None = None
+    notes: list[str] = []
 
 
 class Opening(BaseModel):
@@ -100,6 +102,7 @@ def prepared(task: Task, returned: dict[str, Any]) -> Task:
     settings["objective"] |= changes.objective
     if changes.splits is not None:
         settings["splits"] = changes.splits
+    settings["isolation"] = changes.isolation or task.spec.isolation
     settings["requirements"] = list(dict.fromkeys(task.spec.requirements + changes.requirements))
     program, main_file = _starting_program(task, changes.program)
     public = {**task.public, **changes.public}
@@ -118,6 +121,7 @@ def prepared(task: Task, returned: dict[str, Any]) -> Task:
         main_file=main_file,
         public=public,
         private=private,
+        notes=(*task.notes, *map(clip, changes.notes[:20])),
     )
 
 

@@ -121,6 +121,8 @@ class Objective(Section):
 class Limits(Section):
     seconds: float = Field(60, gt=0)
     analysis_seconds: float = Field(120, gt=0)
+    hook_seconds: float | None = Field(None, gt=0)
+    """For each of `prepare`, `select` and `report`. By default, the longer of the two above."""
     memory_mb: int = Field(2048, ge=64)
     processes: int = Field(128, ge=1)
     disk_mb: int = Field(1024, ge=1)
@@ -213,6 +215,8 @@ class Spec(Section):
     description: str | None = None
     description_file: str | None = None
     program: Name
+    editable: list[Name] | None = None
+    """Patterns of the paths in a program's folder that agents may change. By default, all."""
     evaluator: Name
     objective: Objective
     public: list[Name] = []
@@ -223,6 +227,8 @@ class Spec(Section):
     params: dict[str, Data] = {}
     feedback: Literal["guarded", "full"] = "guarded"
     """`full` is for a task with nothing to hide: a candidate's errors always reach the agent."""
+    isolation: Literal["separate", "shared"] = "separate"
+    """`shared` declares that the evaluator loads the program itself, so scores can be forged."""
     limits: Limits = Limits()
     model: Model = Model()
     island_models: list[Model] = []

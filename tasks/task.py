@@ -7,6 +7,11 @@ from pathlib import Path
 from atoll.sandbox.interface import Files
 from atoll.tasks.spec import Spec
 
+SHARED = (
+    "This task's evaluator loads the program into its own process. Both are sandboxed, "
+    "but the program can read the evaluator and forge its score."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Task:
@@ -26,3 +31,9 @@ class Task:
     """What the evaluator may read: the task's folder, and the files named in `params`."""
     origins: Mapping[str, Path]
     """Where each private file that is no part of the program was read from."""
+    notes: tuple[str, ...] = ()
+    """What its user should hear before it runs, such as settings that are ignored."""
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return (SHARED, *self.notes) if self.spec.isolation == "shared" else self.notes

@@ -22,6 +22,8 @@ def evaluate(
         "Evaluating; a first use may build an image or install packages"
     ):
         scored = asyncio.run(single.evaluate(task, program, split, out))
+    for note in scored.task.notices:
+        console(stderr=True).print(styled(note, "yellow"))
     if as_json:
         _print_json(scored)
     else:
@@ -42,6 +44,7 @@ def _print_json(scored: single.Scored) -> None:
             "feedback": result.feedback,
             "artifacts": list(result.artifacts),
             "sandbox": scored.sandbox,
+            "isolation": scored.task.spec.isolation,
             "seconds": result.seconds,
         }
     )

@@ -103,7 +103,7 @@ def _run(event: Event) -> str | None:
             return f"budget: {event.spec.budget}"
         case events.Rescored():
             return f"{len(event.grades)} commits"
-        case events.Noted() | events.Hinted():
+        case events.Noted() | events.Progressed() | events.Hinted():
             return event.text
         case events.Waited():
             return f"{event.seconds:.1f} s: {event.reason}"

@@ -67,6 +67,8 @@ class Progress:
                 self._say(f"Sandbox: {kind}.{warning}", "yellow" if warning else "")
             case events.Noted():
                 self._say(event.text, "yellow")
+            case events.Progressed():
+                self._say(event.text, "dim")
             case events.Waited() if self._is_time("wait"):
                 self._say(f"Trying again in {event.seconds:.1f} s: {event.reason}", "yellow")
             case events.Committed(island=None):

@@ -22,6 +22,7 @@ from atoll.agentsys.journal.folder import ARTIFACTS, BEST
 from atoll.agentsys.journal.summary import Summary
 from atoll.islands.policy import START
 from atoll.tasks.spec import OFFLINE
+from atoll.tasks.task import SHARED
 
 HEADLINE = "summary.txt"
 """The artifact in which an evaluator says what the result is."""
@@ -50,6 +51,8 @@ def _account(summary: Summary) -> Iterator[Text]:
         f"{summary['analyses']:,} analyses and {summary['evaluations']:,} evaluations "
         f"in {duration(summary['seconds'])}. Sandbox: {summary['sandbox'] or 'not started'}."
     )
+    if summary["isolation"] == "shared":
+        yield styled(SHARED, "yellow")
     for name, spend in summary["models"].items():
         yield styled(f"{name}: {'not an LLM, and free.' if name == OFFLINE else _bill(spend)}")
 

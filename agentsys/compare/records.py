@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from atoll.agentsys.engine.halt import DONE
-from atoll.agentsys.journal.events import Committed, TaskCopy
+from atoll.agentsys.journal.events import TaskCopy
 from atoll.agentsys.journal.folder import is_live
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import FILE_NAME, Journal
@@ -91,7 +91,10 @@ def find_runs(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
 
 def read_record(folder: Path) -> Record:
     live, label = is_live(folder), _read_label(folder)
-    state, bills = _replay(folder)
+    with Journal(folder) as journal:
+        state = State.read(journal)
+    for bill in state.spending.lost():
+        state.spending.settle(bill)
     summary = summarise(state, folder, live=live)
     ending, allowed = summary["stop_reason"] or "running", state.spec.budget.usd
     own = label.usd if label else allowed
@@ -121,30 +124,8 @@ def read_record(folder: Path) -> Record:
         usd=summary["usd"],
         commits=summary["commits"],
         scores=scores,
-        steps=list(_steps(state, bills)),
+        steps=[Step(c.id, c.at.usd, c.grade.score or 0.0) for c in state.history.records],
     )
-
-
-def _replay(folder: Path) -> tuple[State, list[float]]:
-    """Return the state, and the dollars spent by each commit."""
-    bills = []
-    with Journal(folder) as journal:
-        state = State(State.first_event(journal))
-        for entry in journal.entries(after=1):
-            state.apply(entry)
-            if isinstance(entry.event, Committed):
-                bills.append(state.spending.total.usd)
-    for bill in state.spending.lost():
-        state.spending.settle(bill)
-    return state, bills
-
-
-def _steps(state: State, bills: list[float]) -> Iterator[Step]:
-    best = None
-    for commit, usd in zip(state.history.commits, bills, strict=True):
-        if commit.grade.score is not None and commit.beats(best):
-            best = commit
-            yield Step(commit.id, usd, commit.grade.score)
 
 
 def _read_label(folder: Path) -> Label | None:

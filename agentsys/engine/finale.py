@@ -7,7 +7,7 @@ from atoll.agentsys.engine.noise import clearly_higher, interval
 from atoll.agentsys.engine.run import Run
 from atoll.agentsys.engine.scorer import Scorer, differ, mean, mean_metrics, scores_of
 from atoll.agentsys.engine.together import together
-from atoll.agentsys.journal.events import Concluded, Estimate, Noted
+from atoll.agentsys.journal.events import Concluded, Estimate, Noted, Progressed
 from atoll.agentsys.journal.history import Commit
 from atoll.islands.policy import START
 from atoll.sandbox.interface import Files
@@ -118,6 +118,7 @@ class Finale:
                 self._scorer.ask_model(program),
                 lineage=self._lineage(winner),
                 finalists=self._field,
+                progress=self._show_progress,
             )
         except EvaluatorError as error:
             self._note(f"The winner stands, but the evaluator's report failed:\n{error}")
@@ -136,6 +137,9 @@ class Finale:
 
     def _program(self, commit: Commit) -> Files:
         return self._run.journal.files(commit.event.files)
+
+    def _show_progress(self, text: str) -> None:
+        self._run.record(Progressed(text=text))
 
     def _note(self, text: str) -> None:
         self._run.record(Noted(text=text))

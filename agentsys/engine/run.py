@@ -68,6 +68,7 @@ def store_task(task: Task, journal: Journal) -> TaskCopy:
         public=journal.keep(task.public),
         private=journal.keep(task.private),
         origins={name: str(path) for name, path in task.origins.items()},
+        notes=task.notes,
     )
 
 
@@ -82,4 +83,5 @@ def restore_task(copy: TaskCopy, spec: Spec, journal: Journal) -> Task:
         public=journal.files(copy.public),
         private=journal.files(copy.private),
         origins={name: Path(path) for name, path in copy.origins.items()},
+        notes=copy.notes,
     )

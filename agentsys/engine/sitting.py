@@ -71,6 +71,8 @@ class Sitting:
         if run.state.system is None or (self._rescoring and not run.state.history.commits):
             system = render("system", task=task, spec=task.spec)
             run.record(Prepared(task=store_task(task, run.journal), system=system))
+        for note in task.notices:
+            run.record(Noted(text=note))
         check_fit(run.state.system or "", task, self._cast)
         if self._rescoring and run.state.history.commits:
             await rescore(run, task, scorer)

@@ -35,6 +35,7 @@ class TaskCopy(Record):
     public: Manifest
     private: Manifest
     origins: Mapping[str, str]
+    notes: tuple[str, ...] = ()
 
 
 class Started(Fact):
@@ -65,6 +66,13 @@ class Noted(Fact):
     """Something that the user should know."""
 
     type: Literal["note"] = "note"
+    text: str
+
+
+class Progressed(Fact):
+    """The evaluator's `report` said how far it has got."""
+
+    type: Literal["progress"] = "progress"
     text: str
 
 
@@ -265,6 +273,7 @@ Event: TypeAlias = Annotated[
     | Opened
     | Resumed
     | Noted
+    | Progressed
     | Hinted
     | Stopped
     | Decided

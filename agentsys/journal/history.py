@@ -1,17 +1,30 @@
 """The tree of commits, and how they rank."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from atoll.agentsys.journal.events import Committed, Grade, Manifest
+from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.store import fingerprint
 from atoll.islands.archive import Archive, Elite
 from atoll.islands.policy import START
 from atoll.tasks.spec import Spec
 
 
+class Moment(NamedTuple):
+    """A place in the journal, and what the run had used by then."""
+
+    seq: int
+    elapsed: float
+    usd: float
+
+
 @dataclass(slots=True)
 class Commit:
     event: Committed
+    at: Moment
+    turn: Turn | None
+    """The turn that made it; None for the starting program."""
     grade: Grade
     """The event's own, unless the run has been rescored."""
     workspace: Manifest
@@ -46,6 +59,8 @@ class History:
         search = self._spec.search
         self.archive = Archive(search.islands, self._spec.features, search.bins)
         self.best: Commit | None = None
+        self.records: list[Commit] = []
+        """Each commit that was the best when it came."""
         self.island_best: dict[int, Commit] = {}
         self.failures = 0
         self.noisy = self._spec.objective.noisy
@@ -55,8 +70,8 @@ class History:
         """Commits that count against the budget: all but the starting program."""
         return max(len(self.commits) - 1, 0)
 
-    def add(self, event: Committed, workspace: Manifest) -> None:
-        commit = Commit(event, event, workspace)
+    def add(self, event: Committed, at: Moment, turn: Turn | None) -> None:
+        commit = Commit(event, at, turn, event, turn.agent.workspace if turn else event.files)
         self.commits.append(commit)
         self.by_fingerprint.setdefault(fingerprint(event.files), commit)
         if event.parent is not None:
@@ -85,6 +100,7 @@ class History:
             commit.line_best = commit.id if commit.beats(holder) else holder.id
         if commit.beats(self.best):
             self.best = commit
+            self.records.append(commit)
         if island is None:
             return
         if commit.fitness is None:

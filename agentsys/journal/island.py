@@ -21,8 +21,13 @@ class Agent:
 @dataclass(slots=True)
 class Turn:
     number: int
+    seq: int
+    """Of its decision. The island's events from there to `last_seq` are the turn's."""
     assignment: Assignment
     agent: Agent
+    last_seq: int = 0
+    cost: float = 0.0
+    """As the policy is told it, once the turn is over."""
     commits: list[int] = field(default_factory=list)
     spent: Tally = field(default_factory=Tally)
     replies: int = 0
@@ -34,6 +39,7 @@ class Turn:
     """Whether the agent has been told its assignment."""
 
     def apply(self, seq: int, event: Event) -> None:
+        self.last_seq = seq
         if isinstance(event, events.Said):
             self.agent.last_message = seq
         match event:
@@ -54,13 +60,6 @@ class Turn:
                 self.commits.append(event.id)
                 self.agent.commit = event.id
                 self.analyses = 0
-
-
-@dataclass(frozen=True, slots=True)
-class PastTurn:
-    assignment: Assignment
-    commits: list[int]
-    cost: float
 
 
 @dataclass(slots=True)

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry, Event
-from atoll.agentsys.journal.history import History
-from atoll.agentsys.journal.island import Agent, Island, PastTurn, Turn
+from atoll.agentsys.journal.history import History, Moment
+from atoll.agentsys.journal.island import Agent, Island, Turn
 from atoll.agentsys.journal.spending import Spending
 from atoll.agentsys.journal.store import Journal, short_name
 from atoll.islands.policy import Move
@@ -24,7 +24,7 @@ class State:
         self.islands = [Island(number) for number in range(self.spec.search.islands)]
         self.history = History(self.spec)
         self.spending = Spending()
-        self.past_turns: list[PastTurn] = []
+        self.past_turns: list[Turn] = []
         self.turns = 0
         self.agents = 0
         self.analyses = 0
@@ -96,8 +96,8 @@ class State:
                 self.evaluations += 1
                 self.verdicts.pop(event.program, None)
             case events.Committed():
-                agent = None if event.island is None else self.islands[event.island].agent
-                self.history.add(event, agent.workspace if agent else event.files)
+                turn = None if event.island is None else self.islands[event.island].turn
+                self.history.add(event, Moment(seq, self.elapsed, self.spending.total.usd), turn)
                 self.conclusion = None
 
     def _apply_to_island(self, island: Island, seq: int, event: Event) -> None:
@@ -105,7 +105,7 @@ class State:
             island.turn.apply(seq, event)
         match event:
             case events.Decided():
-                self._begin_turn(island, event)
+                self._begin_turn(island, seq, event)
             case events.TurnEnded() if island.turn:
                 self._end_turn(island, island.turn, event.cost)
             case events.Committed():
@@ -114,7 +114,7 @@ class State:
                 island.offers = event.offered
                 island.offered.update(event.offered)
 
-    def _begin_turn(self, island: Island, event: events.Decided) -> None:
+    def _begin_turn(self, island: Island, seq: int, event: events.Decided) -> None:
         if island.agent is None or island.agent.id != event.agent:
             origin = self.history.commits[event.assignment.commit]
             if event.assignment.move is Move.FORK:
@@ -123,14 +123,15 @@ class State:
             else:
                 island.agent = Agent(event.agent, origin.id, origin.event.files, None)
             self.agents += 1
-        island.turn = Turn(self.turns, event.assignment, island.agent)
+        island.turn = Turn(self.turns, seq, event.assignment, island.agent)
         self.turns += 1
 
     def _end_turn(self, island: Island, turn: Turn, cost: float) -> None:
         for number in turn.commits:
             commit = self.history.commits[number]
             commit.conversation, commit.notebook = turn.agent.last_message, turn.agent.notebook
-        self.past_turns.append(PastTurn(turn.assignment, turn.commits, cost))
+        turn.cost = cost
+        self.past_turns.append(turn)
         island.turn = None
         if not turn.commits:
             island.agent = None

@@ -14,6 +14,9 @@ from atoll.islands.policy import START
 
 Summary: TypeAlias = dict[str, Any]
 
+MOST_RECORDS = 200
+"""Points of the best-so-far curve: enough to draw it, whatever the run's size."""
+
 
 def read_summary(folder: Path) -> Summary:
     with Journal(folder) as journal:
@@ -36,6 +39,7 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
         "stop_reason": stop.reason if stop else None if live else "killed",
         "stop_detail": stop.detail if stop else "",
         "sandbox": state.sandbox,
+        "isolation": state.spec.isolation,
         "seconds": round(state.elapsed, 3),
         "commits": history.spent,
         "failed_commits": history.failures,
@@ -49,6 +53,10 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
         "initial": _scores(start, conclusion.initial if conclusion else {}),
         "best": _scores(winner, conclusion.best if conclusion else {}),
         "artifacts": list(conclusion.artifacts) if conclusion else [],
+        "progress": [
+            {"id": c.id, "score": c.grade.score, "seconds": c.at.elapsed, "usd": c.at.usd}
+            for c in _thinned(history.records)
+        ],
         "islands": [
             {
                 "id": island.id,
@@ -60,6 +68,11 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
             for island in state.islands
         ],
     }
+
+
+def _thinned(records: list[Commit]) -> list[Commit]:
+    step = len(records) // MOST_RECORDS + 1
+    return [*records[:-1:step], *records[-1:]]
 
 
 def _spend(tally: Tally) -> Summary:

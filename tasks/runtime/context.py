@@ -1,6 +1,6 @@
 """What an evaluator's functions are given beside the candidate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -30,6 +30,8 @@ class Context:
     judge: str | None
     """The name of the model behind `ask_model`. None under `atoll eval`, which asks none."""
     ask_model: AskModel
+    progress: Callable[[str], None]
+    """In `report`: shows the user a line. Elsewhere it does nothing."""
     lineage: Sequence["Step"] = ()
     """In `report`: the commits from the starting program to the winner."""
     finalists: Sequence["Contender"] = ()

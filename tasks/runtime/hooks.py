@@ -45,6 +45,7 @@ class Evaluator:
             cores=trial.cores,
             judge=order["judge"],
             ask_model=self._ask_model,
+            progress=lambda text: None,
         )
         path = trial.cell.private / order["evaluator"]
         sys.argv = [str(path)]
@@ -94,7 +95,9 @@ class Evaluator:
             for fields in known["lineage"]
         ]
         finalists = self._contenders(known["finalists"])
-        self._context = replace(self._context, lineage=lineage, finalists=finalists)
+        self._context = replace(
+            self._context, lineage=lineage, finalists=finalists, progress=self._progress
+        )
         return self._sendable("report", self._call("report", Candidate(self._trial)))
 
     def _refuse_imported_start(self) -> None:
@@ -130,6 +133,9 @@ class Evaluator:
         if result is not None and not isinstance(result, Mapping):
             raise WrongResult(f"{name} gave {_type(result)} where a dict belongs.")
         return _plain(result or {})
+
+    def _progress(self, text: str) -> None:
+        self._trial.cell.ask_host({"progress": str(text)})
 
     def _ask_model(self, prompt: str, schema: Mapping[str, Any] | None = None) -> Any:
         if not isinstance(prompt, str):

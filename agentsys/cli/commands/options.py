@@ -1,0 +1,20 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Task = Annotated[str, Argument(metavar="TASK", help="A bundled task, a folder or a YAML file.")]
+Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
+Overrides = Annotated[
+    list[str] | None,
+    Argument(metavar="[KEY=VALUE]...", help="Settings by dotted path, as in budget.commits=30."),
+]
+Model = Annotated[
+    str | None, Option(metavar="NAME", help="anthropic/MODEL, openai/MODEL or offline.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
+Trust = Annotated[
+    bool, Option("--trust", help="Allow the file's settings that reach past the sandbox.")
+]

@@ -1,0 +1,5 @@
+"""Commands that show a run in the browser."""
+
+from typer import Typer
+
+app = Typer()
