@@ -10,7 +10,7 @@ from tests.support.tasks import write_task
 PADDING = "# A line of commentary, which brings the program to a realistic size.\n" * 21
 
 
-def program(value: int) -> str:
+def program(value: float) -> str:
     """About 1.5 kB, and imports NumPy."""
     return f"import numpy as np\n\n{PADDING}\ndef f(x):\n    return np.float64({value})\n"
 
