@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Result, Sandbox
 from atoll.sandbox.opening import open_sandbox
 from atoll.tasks import replies
+from atoll.tasks.building import build_failure, build_job
 from atoll.tasks.results import (
     Analysis,
     Ancestor,
@@ -152,8 +153,10 @@ class Lab:
     async def _open(self, prepared: bool) -> None:
         await self._share()
         outcome, _ = await self._call("open", prepared)
-        if outcome.failure:
-            raise SpecError(f"{self._evaluator}: {clip(outcome.failure.detail, DETAIL_CHARS)}")
+        if failure := outcome.failure:
+            # `Rejected` speaks of the user's settings; anything else is a fault in the file.
+            culprit = self.task.name if failure.blame == "candidate" else self._evaluator
+            raise SpecError(f"{culprit}: {clip(failure.detail, DETAIL_CHARS)}")
         shared = self.task.public, self.task.private
         try:
             opening = replies.Opening.model_validate(outcome.value)
@@ -200,13 +203,26 @@ class Lab:
         allowed = self.task.spec.limits
         hook_seconds = allowed.hook_seconds or max(allowed.seconds, allowed.analysis_seconds)
         limits = self._limits(allowed.seconds if verb == "evaluate" else hook_seconds)
-        job = self._evaluator_job(verb, argument, program, limits)
+        built, build_seconds = await self._build(program)
+        if isinstance(built, Failure):
+            return replies.Outcome(failure=built), build_seconds
+        job = self._evaluator_job(verb, argument, program, built, limits)
         result = await self._sandbox.run(job, partial(_answer, ask_model, progress))
         stated = dataclasses.replace(job.limits, seconds=limits.seconds)
-        return _outcome(result, stated), result.ending.seconds
+        return _outcome(result, stated), build_seconds + result.ending.seconds
+
+    async def _build(self, program: Files | None) -> tuple[Files | Failure, float]:
+        """Return the program's files as its build leaves them, and the seconds that took."""
+        spec = self.task.spec
+        if program is None or spec.build is None:
+            return program or {}, 0.0
+        job = build_job(spec.build, program, self._limits(spec.limits.build_seconds))
+        result = await self._sandbox.run(job)
+        failure = build_failure(job, result, self.sandbox)
+        return failure or result.files or {}, result.ending.seconds
 
     def _evaluator_job(
-        self, verb: str, argument: Plain, program: Files | None, limits: Limits
+        self, verb: str, argument: Plain, program: Files | None, built: Files, limits: Limits
     ) -> Job:
         task = self.task
         alone = task.spec.limits.alone and program is not None
@@ -230,19 +246,20 @@ class Lab:
             f"{EVALUATOR_MODULE}:run",
             order,
             _evaluator_limits(limits),
-            candidate=None if program is None else self._candidate_job(program, limits),
+            candidate=None if program is None else self._candidate_job(program, built, limits),
             alone=alone,
         )
 
-    def _candidate_job(self, program: Files, limits: Limits) -> Job:
+    def _candidate_job(self, program: Files, built: Files, limits: Limits) -> Job:
         harness = self._harness()
+        files = {path: built[path] for path in built if path.partition("/")[0] not in harness}
         layout = {
             "paths": list(program),
             "entry_file": Program(program, self.task.main_file).entry_file,
             "harness": next(iter(harness), None),
         }
         entry = f"{CANDIDATE_MODULE}:serve"
-        return Job(Compartment.CANDIDATE, entry, layout, limits, {**program, **harness})
+        return Job(Compartment.CANDIDATE, entry, layout, limits, {**files, **harness})
 
     def _harness(self) -> Files:
         path = self.task.spec.harness
