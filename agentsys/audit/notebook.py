@@ -1,0 +1,132 @@
+"""One pass over the journal, which sorts what agents did under the commits that it led to."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from atoll.agentsys.audit.accounts import Accounts
+from atoll.agentsys.audit.report import Confinement
+from atoll.agentsys.journal import events
+from atoll.agentsys.journal.events import Entry
+from atoll.agentsys.journal.folder import is_live
+from atoll.agentsys.journal.island import Turn
+from atoll.agentsys.journal.spending import Tally
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.journal.store import Journal
+from atoll.agentsys.models.interface import ToolCall
+
+
+@dataclass(slots=True)
+class Act:
+    """A tool call, and its result once it has one."""
+
+    seq: int
+    """Of the reply that made it."""
+    call: ToolCall
+    result: str = ""
+    ok: bool = False
+    """For an analysis: whether it ran to its end."""
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        try:
+            given = json.loads(self.call.arguments, strict=False)
+        except (ValueError, RecursionError):
+            return {}
+        return given if isinstance(given, dict) else {}
+
+    def argument(self, name: str) -> str:
+        return str(self.arguments.get(name, ""))
+
+
+@dataclass(slots=True)
+class Work:
+    """What one agent did between two commits."""
+
+    island: int
+    base: int
+    """The commit that it started from."""
+    commit: int | None = None
+    acts: list[Act] = field(default_factory=list)
+    edits: list[tuple[int, events.Manifest]] = field(default_factory=list)
+    """Each state of the workspace, by `seq`."""
+    said: str = ""
+    spent: Tally = field(default_factory=Tally)
+
+
+class Notebook:
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.state = State(State.first_event(journal))
+        self.accounts = Accounts(
+            self.state.spending, one_shot=self.state.spec.search.mode == "one-shot"
+        )
+        self.sittings: list[Confinement] = []
+        self.offers: list[tuple[int, events.Migrated]] = []
+        self.works: list[Work] = []
+        self.work_on: dict[int, Work] = {}
+        """By the commit that it ended in."""
+        self.concluded_at = 0
+        self._open: dict[int, Work] = {}
+        """By agent."""
+        self._pending = defaultdict[int, dict[str, Act]](dict)
+        """By island: the calls of its last reply that have no result yet."""
+
+    def take(self, entry: Entry) -> None:
+        seq, event = entry.seq, entry.event
+        match event:
+            case events.Billed():
+                self.accounts.bill(event, self.state.spending.unbilled[event.request])
+            case events.Replied():
+                self.accounts.reply(event)
+            case events.Opened():
+                box = self.state.spec.sandbox
+                one = Confinement(seq=seq, kind=event.kind, network=box.network, env=box.env)
+                self.sittings.append(one)
+            case events.Migrated():
+                self.offers.append((seq, event))
+            case events.Concluded():
+                self.concluded_at = seq
+        if event.island is not None and (turn := self.state.islands[event.island].turn):
+            self._take_from_turn(seq, event, turn)
+        self.state.apply(entry)
+
+    def _take_from_turn(self, seq: int, event: events.Event, turn: Turn) -> None:
+        pending = self._pending[turn.assignment.island]
+        match event:
+            case events.Billed():
+                self._work(turn).spent.add(event)
+            case events.Replied(message=reply):
+                self._work(turn).said = reply.text or reply.reasoning
+                pending.clear()
+                pending |= {call.id: Act(seq, call) for call in reply.calls}
+            case events.Analysed() if pending:
+                next(iter(pending.values())).ok = event.ok
+            case events.Answered(message=result) if result.call in pending:
+                act = pending.pop(result.call)
+                act.result = result.text
+                if event.tool != "commit":
+                    self._work(turn).acts.append(act)
+            case events.Edited():
+                self._work(turn).edits.append((seq, event.files))
+            case events.Committed():
+                self._work(turn).commit = event.id
+                self.work_on[event.id] = self._open.pop(turn.agent.id)
+
+    def _work(self, turn: Turn) -> Work:
+        if turn.agent.id not in self._open:
+            self.works.append(Work(turn.assignment.island, turn.agent.commit))
+            self._open[turn.agent.id] = self.works[-1]
+        return self._open[turn.agent.id]
+
+
+def read_notebook(journal: Journal) -> Notebook:
+    live, notebook = is_live(journal.path.parent), Notebook(journal)
+    last = 1
+    for entry in journal.entries(after=1):
+        notebook.take(entry)
+        last = entry.seq
+    for bill in [] if live else notebook.state.spending.lost():
+        notebook.take(Entry(last, 0.0, 0.0, bill))
+    return notebook
