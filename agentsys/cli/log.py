@@ -7,27 +7,24 @@ from pathlib import Path
 from atoll.agentsys.cli.terminal import dollars, duration, inert, number
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry, Event
-from atoll.agentsys.journal.store import Journal
+from atoll.agentsys.journal.selection import Selection
 from atoll.agentsys.models.interface import Reply, ToolCall
 
 
-def print_log(folder: Path, *, jsonl: bool) -> None:
-    with Journal(folder) as journal:
-        for entry in journal.entries():
-            if line := _as_json(entry) if jsonl else _as_text(entry):
-                print(line)
+def print_log(folder: Path, selection: Selection, *, follow: bool, jsonl: bool) -> None:
+    by_name = bool(selection.types or selection.seqs)
+    for entry in selection.entries(folder, follow=follow):
+        if line := json.dumps(entry.as_dict()) if jsonl else _as_text(entry, by_name):
+            print(line, flush=follow)
 
 
-def _as_json(entry: Entry) -> str:
-    head = {"seq": entry.seq, "time": entry.time, "elapsed": entry.elapsed}
-    return json.dumps(head | entry.event.model_dump())
-
-
-def _as_text(entry: Entry) -> str:
+def _as_text(entry: Entry, by_name: bool) -> str:
+    """Bookkeeping is left out, unless it was asked for by name."""
     event = entry.event
     told = _talk(event) or _search(event) or _run(event)
-    if not told:
+    if not (told or by_name):
         return ""
+    told = told or json.dumps(event.model_dump(exclude={"type", "island"}))
     where = "run" if event.island is None else f"island {event.island}"
     first, _, rest = inert(told).strip().partition("\n")
     head = f"{entry.seq:>6} {duration(entry.elapsed):>7}  {where:<9} {event.type:<11} {first}"
@@ -81,7 +78,7 @@ def _search(event: Event) -> str | None:
             return f"{choice.move} at commit {choice.commit}, agent {event.agent}  {why}"
         case events.Committed():
             result = number(event.score) if event.ok else "failed"
-            return f"{event.id}: {result}\n{event.detail or ''}"
+            return f"{event.id}: {result}  {event.message}\n{event.detail or ''}"
         case events.Migrated():
             return f"offered commits {', '.join(map(str, event.offered))}"
         case events.Evaluated() if event.island is None:

@@ -16,13 +16,16 @@ from atoll.agentsys.journal.events import Noted, Resumed, Started, Stopped
 from atoll.agentsys.journal.folder import discard, held, make_folder
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal, JournalFull
-from atoll.agentsys.journal.summary import Summary, summarise
+from atoll.agentsys.journal.summary import Summary, keep_summary, summarise
 from atoll.islands.policy import PolicyError
 from atoll.sandbox.interface import SandboxError
 from atoll.tasks.loader import REVISABLE, revise
 from atoll.tasks.results import EvaluatorError
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
+
+SUMMARY_SECONDS = 0.5
+"""How far `show` may lag behind a live run."""
 
 
 async def start(task: Task, out: Path | None = None, observer: Observer | None = None) -> Summary:
@@ -96,6 +99,7 @@ def _change_notice(changed: list[str], task: Task) -> str:
 
 
 async def _sit(run: Run, sitting: Sitting, cast: Cast) -> Summary:
+    summarising = asyncio.create_task(_keep_summaries(run))
     try:
         for note in dict.fromkeys(profile.note for profile in cast.distinct if profile.note):
             run.record(Noted(text=note))
@@ -108,7 +112,17 @@ async def _sit(run: Run, sitting: Sitting, cast: Cast) -> Summary:
         # Memory may be ahead of the disk, and only the disk counts.
         run.state = State.read(run.journal)
         run.state.stop = Stopped(reason="disk", detail=f"{error} Free some space, then resume.")
+    finally:
+        summarising.cancel()
     return summarise(run.state, run.folder)
+
+
+async def _keep_summaries(run: Run) -> None:
+    with suppress(JournalFull):  # The search meets it at its own next write.
+        while True:
+            if run.journal.kept_summary()[0] < run.journal.last_seq():
+                keep_summary(run.state, run.journal)
+            await asyncio.sleep(SUMMARY_SECONDS)
 
 
 async def _reason_to_stop(run: Run, sitting: Sitting) -> Halt:
@@ -131,4 +145,6 @@ def _stop(run: Run, halt: Halt) -> None:
         export_best(run)
     except Halt as failed:
         halt = failed
-    run.record(Stopped(reason=halt.reason, detail=halt.detail))
+    with run.journal.transaction():
+        run.record(Stopped(reason=halt.reason, detail=halt.detail))
+        keep_summary(run.state, run.journal)

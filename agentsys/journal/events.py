@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -294,6 +294,8 @@ Event: TypeAlias = Annotated[
     Field(discriminator="type"),
 ]
 
+TYPES: list[str] = [kind.model_fields["type"].default for kind in get_args(get_args(Event)[0])]
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -305,3 +307,7 @@ class Entry:
     elapsed: float
     """Seconds that the run has been at work: pauses and a sleeping machine do not count."""
     event: Event
+
+    def as_dict(self) -> dict[str, Any]:
+        head = {"seq": self.seq, "time": self.time, "elapsed": self.elapsed}
+        return head | self.event.model_dump()

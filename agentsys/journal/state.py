@@ -1,9 +1,11 @@
 """A run's state: the fold of its events. A live run, a resume and a report all use this one."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry, Event
+from atoll.agentsys.journal.folder import is_live
 from atoll.agentsys.journal.history import History, Moment
 from atoll.agentsys.journal.island import Agent, Island, Turn
 from atoll.agentsys.journal.spending import Spending
@@ -15,6 +17,8 @@ from atoll.tasks.spec import SpecError
 class State:
     def __init__(self, start: events.Started) -> None:
         self.start = start
+        self.seq = 1
+        """Of the latest event applied."""
         self.task = start.task
         self.spec = start.task.spec
         self.system: str | None = None
@@ -40,7 +44,7 @@ class State:
 
     @staticmethod
     def first_event(journal: Journal) -> events.Started:
-        first = next(journal.entries(), None)
+        first = journal.first()
         if first is None or not isinstance(first.event, events.Started):
             raise SpecError(f"{journal.path} is damaged: its first event is missing.")
         return first.event
@@ -48,12 +52,35 @@ class State:
     @classmethod
     def read(cls, journal: Journal) -> "State":
         state = cls(cls.first_event(journal))
-        for entry in journal.entries(after=1):
-            state.apply(entry)
+        for _ in state.follow(journal):
+            pass
         return state
+
+    @classmethod
+    def read_settled(cls, journal: Journal) -> "State":
+        """For a report: if the run's process is gone, its unanswered requests count as spent."""
+        live = is_live(journal.path.parent)
+        state = cls.read(journal)
+        for bill in [] if live else state.spending.lost():
+            state.spending.settle(bill)
+        return state
+
+    def follow(self, journal: Journal) -> Iterator[Entry]:
+        """Apply each stored event that is new to this state, and then yield it."""
+        for entry in journal.entries(after=self.seq):
+            try:
+                if entry.seq != self.seq + 1:
+                    raise LookupError
+                self.apply(entry)
+            except LookupError:
+                raise SpecError(
+                    f"{journal.path} is damaged: event {entry.seq} does not follow from the rest."
+                ) from None
+            yield entry
 
     def apply(self, entry: Entry) -> None:
         seq, event = entry.seq, entry.event
+        self.seq = max(self.seq, seq)
         self.elapsed = max(self.elapsed, entry.elapsed)
         self._apply_to_setup(seq, event)
         self._apply_to_totals(seq, event)

@@ -4,11 +4,11 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, TypeAdapter
 
@@ -18,12 +18,15 @@ from atoll.tasks.spec import SpecError
 
 FILE_NAME = "journal.sqlite"
 FORMAT = 1
+PAGE = 500
+"""Events read at once. No query stays open between pages, so a slow reader holds up no writer."""
 
 _SCHEMA = (
     """CREATE TABLE events (seq INTEGER PRIMARY KEY, time REAL NOT NULL, elapsed REAL NOT NULL,
        island INTEGER, type TEXT NOT NULL, previous INTEGER, data TEXT NOT NULL)""",
     "CREATE INDEX hints ON events (seq) WHERE type = 'hint'",
     "CREATE TABLE contents (hash TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    "CREATE TABLE summary (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, data TEXT NOT NULL)",
     f"PRAGMA user_version = {FORMAT}",
 )
 _EVENTS = TypeAdapter[Event](Event, config=ConfigDict(defer_build=True))
@@ -127,8 +130,40 @@ class Journal:
     def files(self, manifest: Manifest) -> Files:
         return {path: self.content(digest) for path, digest in manifest.items()}
 
-    def entries(self, after: int = 0) -> Iterator[Entry]:
-        return self._select("WHERE seq > ?", after)
+    def entries(
+        self, after: int = 0, *, types: Collection[str] = (), islands: Collection[int] = ()
+    ) -> Iterator[Entry]:
+        """The events that follow `after`: all, or those of these types and islands."""
+        wanted = {"type": types, "island": islands}
+        only = "".join(
+            f" AND {column} IN ({', '.join('?' * len(values))})"
+            for column, values in wanted.items()
+            if values
+        )
+        while page := self._select(f"seq > ?{only}", after, *types, *islands, limit=PAGE):
+            yield from page
+            after = page[-1].seq
+
+    def first(self) -> Entry | None:
+        return next(iter(self._select("seq = 1")), None)
+
+    def last_seq(self) -> int:
+        with self._reading():
+            [(seq,)] = self._db.execute("SELECT max(seq) FROM events")
+        return int(seq or 0)
+
+    def keep_summary(self, summary: dict[str, Any]) -> None:
+        """Store what the events so far add up to, so that a reader need not go through them."""
+        with self.transaction():
+            self._db.execute(
+                "REPLACE INTO summary SELECT 1, max(seq), ? FROM events", (json.dumps(summary),)
+            )
+
+    def kept_summary(self) -> tuple[int, dict[str, Any]]:
+        """The last one stored, and the `seq` that it reaches to; 0 where there is none."""
+        with self._reading():
+            seq, data = self._db.execute("SELECT seq, data FROM summary").fetchone() or (0, "{}")
+            return seq, json.loads(data)
 
     def elapsed(self) -> float:
         with self._reading():
@@ -137,22 +172,24 @@ class Journal:
 
     def hints(self, after: int) -> list[Entry]:
         """The one kind of event that another process writes."""
-        return list(self._select("WHERE type = 'hint' AND seq > ?", after))
+        return self._select("type = 'hint' AND seq > ?", after)
 
-    def conversation(self, last: int) -> Iterator[Entry]:
+    def conversation(self, last: int) -> list[Entry]:
         """The message `last` and all that led up to it, oldest first."""
         return self._select(
-            """WHERE seq IN (WITH RECURSIVE chain (link) AS (
+            """seq IN (WITH RECURSIVE chain (link) AS (
                    SELECT ? UNION SELECT previous FROM events, chain WHERE seq = link
                ) SELECT link FROM chain)""",
             last,
         )
 
-    def _select(self, condition: str, value: int) -> Iterator[Entry]:
-        query = f"SELECT seq, time, elapsed, data FROM events {condition} ORDER BY seq"
+    def _select(self, condition: str, *values: int | str, limit: int = -1) -> list[Entry]:
+        query = f"SELECT seq, time, elapsed, data FROM events WHERE {condition} ORDER BY seq"
         with self._reading():
-            for seq, when, elapsed, data in self._db.execute(query, (value,)):
-                yield Entry(seq, when, elapsed, _EVENTS.validate_python(json.loads(data)))
+            return [
+                Entry(seq, when, elapsed, _EVENTS.validate_python(json.loads(data)))
+                for seq, when, elapsed, data in self._db.execute(f"{query} LIMIT {limit}", values)
+            ]
 
     def content(self, digest: str) -> bytes:
         with self._reading():

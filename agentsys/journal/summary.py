@@ -14,18 +14,25 @@ from atoll.islands.policy import START
 
 Summary: TypeAlias = dict[str, Any]
 
+SHAPE = 1
+"""Raise it when `summarise` changes, so that older runs are summarised from their events."""
 MOST_RECORDS = 200
 """Points of the best-so-far curve: enough to draw it, whatever the run's size."""
 
 
 def read_summary(folder: Path) -> Summary:
+    """Takes the same time whatever the run's size, unless the run was killed."""
     with Journal(folder) as journal:
         live = is_live(folder)
-        state = State.read(journal)
-    if not live:
-        for bill in state.spending.lost():
-            state.spending.settle(bill)
-    return summarise(state, folder, live=live)
+        seq, kept = journal.kept_summary()
+        final = kept.get("stop_reason") and seq == journal.last_seq()
+        if kept.pop("shape", None) == SHAPE and (live or final):
+            return kept | {"run": str(folder)}
+        return summarise(State.read_settled(journal), folder, live=live)
+
+
+def keep_summary(state: State, journal: Journal) -> None:
+    journal.keep_summary(summarise(state, Path(), live=True) | {"shape": SHAPE})
 
 
 def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
