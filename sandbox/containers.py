@@ -1,4 +1,4 @@
-"""Starts a supervisor in a Docker container. Nothing of the host is mounted in it."""
+"""Starts a supervisor in a Docker container. Of the host, only a task's data is mounted in it."""
 
 import asyncio
 import socket
@@ -8,15 +8,17 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any, TypeVar
 
 import docker
 from docker.errors import DockerException
 from docker.models.containers import Container
+from docker.types import DeviceRequest
 
 from atoll.sandbox.connection import ERROR_BYTES, Link
 from atoll.sandbox.images import DEFAULT_IMAGE, ensure_image, outside_network
-from atoll.sandbox.interface import Plain, SandboxError, Setup
+from atoll.sandbox.interface import Mount, Plain, SandboxError, Setup
 from atoll.sandbox.shipping import PYTHON_ARGUMENTS
 from atoll.sandbox.supervised import Launch
 
@@ -37,8 +39,9 @@ async def container_launcher(setup: Setup) -> Launch:
         "No Docker engine answers. Start Docker, or set DOCKER_HOST.",
     )
     base = setup.image or DEFAULT_IMAGE
+    mounts = [asdict(mount) | {"path": _target(mount)} for mount in setup.mounts]
     options = await _off_the_loop(
-        lambda: _options(engine, ensure_image(engine, base, setup.requirements), setup),
+        lambda: _options(engine, ensure_image(engine, setup), setup),
         f"Docker could not prepare the image {base}. Pull it, or name another in sandbox.image.",
     )
 
@@ -46,8 +49,8 @@ async def container_launcher(setup: Setup) -> Launch:
         loop = asyncio.get_running_loop()
         starting = asyncio.ensure_future(
             _off_the_loop(
-                lambda: _ContainerLink(engine, options, loop),
-                "Docker could not start the sandbox's container.",
+                lambda: _ContainerLink(engine, options, mounts, loop),
+                _why_not_started(setup),
             )
         )
         try:
@@ -58,6 +61,15 @@ async def container_launcher(setup: Setup) -> Launch:
             raise
 
     return launch
+
+
+def _why_not_started(setup: Setup) -> str:
+    sentences = ["Docker could not start the sandbox's container."]
+    if setup.gpu:
+        sentences.append("sandbox.gpu needs the NVIDIA Container Toolkit on the engine's machine.")
+    if setup.mounts:
+        sentences.append("The task's data must be at the same path on the engine's machine.")
+    return " ".join(sentences)
 
 
 async def _off_the_loop(call: Callable[[], _T], failure: str) -> _T:
@@ -93,6 +105,8 @@ def _options(engine: docker.DockerClient, image: str, setup: Setup) -> dict[str,
         "ipc_mode": "none",
         "read_only": True,
         "tmpfs": {_MOUNT: f"exec,nosuid,nodev,noatime,mode=755,size={memory // 2}"},
+        "mounts": [_bind(mount) for mount in setup.mounts],
+        "device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])] if setup.gpu else [],
         "cap_drop": ["ALL"],
         "cap_add": _CAPABILITIES,
         "security_opt": ["no-new-privileges"],
@@ -100,6 +114,21 @@ def _options(engine: docker.DockerClient, image: str, setup: Setup) -> dict[str,
         "mem_limit": memory * 9 // 10,
         "memswap_limit": memory * 9 // 10,
     }
+
+
+def _bind(mount: Mount) -> dict[str, Any]:
+    """Unlike a volume, it fails where the engine's machine lacks the path."""
+    return {
+        "Type": "bind",
+        "Source": mount.path,
+        "Target": _target(mount),
+        "ReadOnly": True,
+        "BindOptions": {"NonRecursive": True},  # A mount within it would stay writable.
+    }
+
+
+def _target(mount: Mount) -> str:
+    return f"{_MOUNT}/{'public' if mount.public else 'hidden'}/{mount.name}"
 
 
 def _remove_abandoned(engine: docker.DockerClient) -> None:
@@ -114,13 +143,19 @@ class _ContainerLink:
     """Threads do the reading and writing, since the engine's socket may be TLS, SSH or a pipe."""
 
     def __init__(
-        self, engine: docker.DockerClient, options: dict[str, Any], loop: asyncio.AbstractEventLoop
+        self,
+        engine: docker.DockerClient,
+        options: dict[str, Any],
+        mounts: list[dict[str, Any]],
+        loop: asyncio.AbstractEventLoop,
     ) -> None:
         self.place: dict[str, Plain] = {
             "kind": "docker",
             "root": f"{_MOUNT}/run",
             "hidden": [],
             "packages": None,
+            "tools": [],
+            "mounts": mounts,
         }
         self.output = asyncio.StreamReader(loop=loop)
         self._engine = engine

@@ -88,6 +88,26 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
+class Mount:
+    """A file or folder of the host that is read where it lies, as one of the shared files."""
+
+    name: str
+    path: str
+    public: bool
+    """Otherwise it is among the private files alone."""
+    files: int
+    size: int
+    """With `files`, what shows whether an engine sees the same data at that path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dockerfile:
+    path: str
+    context: Files
+    """All that the build can read, the Dockerfile included."""
+
+
+@dataclass(frozen=True, slots=True)
 class Setup:
     """Everything that is fixed for the life of a sandbox."""
 
@@ -99,11 +119,18 @@ class Setup:
     """Installed modules to import once, before forking. Those that fail are passed over."""
     hidden: Sequence[Path] = ()
     """Host folders to withhold even where they lie inside one that jobs may read."""
+    mounts: Sequence[Mount] = ()
     image: str | None = None
+    dockerfile: Dockerfile | None = None
+    fallback: bool = False
+    """Whether `auto` may do without the image or the Dockerfile."""
     python: str | None = None
+    tools: Sequence[str] = ()
+    """Host folders that native jobs may read, each with a `bin` for their PATH."""
     env: Sequence[str] = ()
     """Names of the user's environment variables to pass on."""
     network: bool = False
+    gpu: bool = False
     slots: int | None = None
     """How many jobs run at once. By default, one for each core."""
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from atoll.sandbox.connection import ERROR_BYTES, Link
@@ -17,6 +18,7 @@ from atoll.sandbox.shipping import PYTHON_ARGUMENTS
 from atoll.sandbox.supervised import Launch
 
 _GRACE_SECONDS = 5
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 async def local_launcher(kind: str, setup: Setup) -> Launch:
@@ -25,9 +27,16 @@ async def local_launcher(kind: str, setup: Setup) -> Launch:
     python = _find_python(setup.python)
     packages = await extra_packages(python, setup.requirements)
     own_package = Path(__file__).resolve().parents[1]
+    hidden_data = [Path(mount.path) for mount in setup.mounts if not mount.public]
+    tools = [_find_tool(folder) for folder in setup.tools]
+    programs = [os.path.dirname(python), *(f"{folder}/bin" for folder in tools), *_SYSTEM_PATH]
+    if setup.gpu:
+        programs.append("/usr/local/cuda/bin")
     place = {
         "kind": kind,
-        "hidden": [str(folder.resolve()) for folder in (*setup.hidden, own_package)],
+        "hidden": [str(folder.resolve()) for folder in (*setup.hidden, *hidden_data, own_package)],
+        "tools": tools,
+        "mounts": [asdict(mount) for mount in setup.mounts],
         "packages": packages and str(packages.resolve()),
     }
 
@@ -42,7 +51,7 @@ async def local_launcher(kind: str, setup: Setup) -> Launch:
                 stdout=pipe,
                 stderr=pipe,
                 cwd="/",
-                env={"PATH": f"{os.path.dirname(python)}:/usr/local/bin:/usr/bin:/bin"},
+                env={"PATH": ":".join(programs)},
                 start_new_session=True,  # Ctrl-C must not stop it before it has cleaned up.
             )
         except OSError as error:
@@ -58,6 +67,15 @@ def _find_python(name: str | None) -> str:
     if (found := shutil.which(os.path.expanduser(name))) is None:
         raise SandboxError(f"sandbox.python: there is no program {name!r}.")
     return os.path.abspath(found)
+
+
+def _find_tool(name: str) -> str:
+    folder = os.path.realpath(os.path.expanduser(name))
+    if folder == "/" or not os.path.isdir(f"{folder}/bin"):
+        raise SandboxError(
+            f"sandbox.tools: {name!r} is not a toolchain's folder. Name one that holds a bin."
+        )
+    return folder
 
 
 class _ProcessLink:

@@ -21,13 +21,27 @@ async def open_sandbox(setup: Setup) -> AsyncIterator[Sandbox]:
 
 
 async def _start_any(setup: Setup) -> SupervisedSandbox:
+    kinds, refusal = _fitting_kinds(setup)
     reasons = []
-    for kind in ("docker", "native"):
+    for kind in kinds:
         try:
             return await _start(kind, setup)
         except SandboxError as error:
             reasons.append(f"{kind}: {error}")
-    raise SandboxError("\n".join(["No sandbox works on this machine.", *reasons]))
+    raise SandboxError("\n".join([refusal, *reasons]))
+
+
+def _fitting_kinds(setup: Setup) -> tuple[list[str], str]:
+    """Those that give the environment that was asked for, and what to say if none starts."""
+    has_image = setup.image or setup.dockerfile
+    if has_image and not (setup.fallback or setup.tools):
+        return ["docker"], (
+            "The image or Dockerfile in sandbox cannot be had. "
+            "To use this machine's own programs instead, set sandbox.kind=native."
+        )
+    if setup.tools and not has_image:
+        return ["native"], "sandbox.tools needs the native sandbox. Under Docker, use an image."
+    return ["docker", "native"], "No sandbox works on this machine."
 
 
 async def _start(kind: str, setup: Setup) -> SupervisedSandbox:

@@ -37,6 +37,7 @@ def shipment(setup: Setup, place: Mapping[str, Plain]) -> bytes:
     }
     settings = {
         "network": setup.network,
+        "gpu": setup.gpu,
         "preload": {compartment: list(names) for compartment, names in setup.preload.items()},
         "env": {name: os.environ[name] for name in setup.env if name in os.environ},
         **place,

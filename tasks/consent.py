@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Any, TypeAlias
 
 from platformdirs import user_state_path
 
+from atoll.tasks.folder import MB, read_file, real
 from atoll.tasks.settings import Settings
 from atoll.tasks.shapes import Key, dotted
-from atoll.tasks.spec import USUAL_KEYS, Budget, Model, Spec, SpecError
+from atoll.tasks.spec import USUAL_KEYS, Budget, Model, Sandbox, Spec, SpecError
 
 Trust: TypeAlias = bool | Callable[[Path, Sequence[str]], bool]
 """Yes or no to everything, or a way to ask about one file's settings."""
@@ -19,11 +21,14 @@ Trust: TypeAlias = bool | Callable[[Path, Sequence[str]], bool]
 Reach: TypeAlias = tuple[Key, Any, str]
 """A key, its value, and what that would do."""
 
+_BUNDLED = Path(__file__).resolve().parent / "bundled"
+_OFFICIAL_PYTHON = re.compile(r"python(:[\w.-]+)?")
+
 
 def require_consent(spec: Spec, settings: Settings, trust: Trust) -> None:
     """Raise unless the user has agreed to each far-reaching setting that a file makes."""
     asks: dict[Path, list[str]] = {}
-    for key, value, effect in _reaches(spec):
+    for key, value, effect in (*_reaches(spec), *_image_reaches(spec, settings)):
         if file := settings.origin(*key).file:
             asks.setdefault(file, []).append(f"{dotted(key)}: {json.dumps(value)} {effect}")
     for file, lines in asks.items():
@@ -51,8 +56,7 @@ def _record(file: Path, lines: Sequence[str]) -> Path:
     return user_state_path("atoll") / "consent" / hashlib.sha256(identity.encode()).hexdigest()
 
 
-def _reaches(spec: Spec) -> Iterator[Reach]:
-    box, usd, policy = spec.sandbox, spec.budget.usd, spec.search.policy
+def _sandbox_reaches(box: Sandbox) -> Iterator[Reach]:
     if box.kind == "none":
         yield ("sandbox", "kind"), box.kind, "runs all code unconfined, as you"
     if box.network:
@@ -61,6 +65,15 @@ def _reaches(spec: Spec) -> Iterator[Reach]:
         yield ("sandbox", "env", index), name, "shows sandboxed code this variable of yours"
     if box.python:
         yield ("sandbox", "python"), box.python, "runs this program outside the sandbox"
+    for index, folder in enumerate(box.tools):
+        yield ("sandbox", "tools", index), folder, "lets sandboxed code read this folder of yours"
+    if box.gpu:
+        yield ("sandbox", "gpu"), box.gpu, "lets sandboxed code use the GPU's driver, and /proc"
+
+
+def _reaches(spec: Spec) -> Iterator[Reach]:
+    usd, policy = spec.budget.usd, spec.search.policy
+    yield from _sandbox_reaches(spec.sandbox)
     if any(mark in policy for mark in ":/\\") or policy.endswith(".py"):
         yield ("search", "policy"), policy, "runs this code outside the sandbox"
     if usd is None or usd > (Budget().usd or 0):
@@ -73,6 +86,21 @@ def _reaches(spec: Spec) -> Iterator[Reach]:
     for key, model in models.items():
         if model:
             yield from _key_reaches(key, model)
+
+
+def _image_reaches(spec: Spec, settings: Settings) -> Iterator[Reach]:
+    """Preparing an image runs its code with a network, before there is any sandbox."""
+    key, path = ("sandbox", "dockerfile"), spec.sandbox.dockerfile
+    origin = settings.origin(*key)
+    if path and origin.file and origin.folder.parent != _BUNDLED:
+        digest = hashlib.sha256(read_file(real(origin.folder / path), MB)).hexdigest()[:32]
+        yield key, path, f"is built with the network on (its SHA-256 begins {digest})"
+    key, image = ("sandbox", "image"), spec.sandbox.image
+    if image and settings.origin(*key).file and not _OFFICIAL_PYTHON.fullmatch(image):
+        from atoll.sandbox.images import is_at_hand  # slow to import
+
+        if not is_at_hand(image):
+            yield key, image, "is downloaded, and prepared by its own code with the network on"
 
 
 def _key_reaches(key: Key, model: Model) -> Iterator[Reach]:

@@ -1,7 +1,7 @@
 """Reading files and folders within limits, and without following a link out of them."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +11,16 @@ MB = 1024 * 1024
 JOURNAL = "journal.sqlite"
 
 _SECRETS = {".git", ".ssh", ".aws", ".gnupg", ".netrc"}
-_CLUTTER = {"runs", ".venv", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
-_MARKERS = (JOURNAL, "pyvenv.cfg", "conda-meta")
+_CLUTTER = {
+    "runs",
+    ".venv",
+    "__pycache__",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    "openevolve_output",
+}
+_MARKERS = (JOURNAL, "pyvenv.cfg", "conda-meta", "programs.sqlite", "evolution_db.sqlite")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +38,15 @@ class Allowance:
 
 
 PROGRAM = Allowance("a program", 1_000, 8, "Keep only its source there, and list data in public.")
-DATA = Allowance("a task's data", 10_000, 512, "Name only the files that the task needs.")
+DATA = Allowance(
+    "a task's data", 10_000, 512, "Name only the files that the task needs, and large ones in data."
+)
 TASK = Allowance(
     "a task's folder, all of which is copied into the run,",
     DATA.files,
     DATA.megabytes,
-    "Move the YAML file, the program, the evaluator and their data to a folder of their own.",
+    "Move the YAML file, the program, the evaluator and their data to a folder of their own. "
+    "Name large files in data, which leaves them where they are.",
 )
 
 
@@ -73,14 +84,17 @@ def read_files(listing: Mapping[str, Path], allowance: Allowance, origin: Path) 
     return {name: read_file(path, limit) for name, path in listing.items()}
 
 
-def list_files(folder: Path, allowance: Allowance, within: Path | None = None) -> dict[str, Path]:
+def list_files(
+    folder: Path, allowance: Allowance, within: Path | None = None, skip: Collection[Path] = ()
+) -> dict[str, Path]:
     """Return the real paths of a folder's regular files, by relative POSIX path.
 
-    Links may lead anywhere in `within`, which by default is the folder itself.
+    Links may lead anywhere in `within`, which by default is the folder itself. Whatever lies
+    in one of the real paths of `skip` is left out.
     """
     listing: dict[str, Path] = {}
     try:
-        walk = _walk(folder, real(within or folder), (real(folder),))
+        walk = _walk(folder, real(within or folder), (real(folder),), skip)
         for seen, (path, target) in enumerate(walk):
             if target.is_file():
                 listing[path.relative_to(folder).as_posix()] = target
@@ -91,12 +105,16 @@ def list_files(folder: Path, allowance: Allowance, within: Path | None = None) -
     return dict(sorted(listing.items()))
 
 
-def _walk(folder: Path, within: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, Path]]:
+def _walk(
+    folder: Path, within: Path, above: tuple[Path, ...], skip: Collection[Path]
+) -> Iterator[tuple[Path, Path]]:
     if len(above) > 64:
         raise SpecError(f"{folder}: folders are nested more than 64 levels deep.")
     for path in folder.iterdir():
         target = real(path) if path.is_symlink() else above[-1] / path.name
         if is_left_out(path) or not os.path.exists(target) or target in above:
+            continue
+        if any(target.is_relative_to(place) for place in skip):
             continue
         if not path.name.isprintable():
             raise SpecError(f"{str(path)!r} has a name that is not plain text. Rename it.")
@@ -104,7 +122,7 @@ def _walk(folder: Path, within: Path, above: tuple[Path, ...]) -> Iterator[tuple
             _check_link(path, target, within)
         yield path, target
         if target.is_dir():
-            yield from _walk(path, within, (*above, target))
+            yield from _walk(path, within, (*above, target), skip)
 
 
 def _check_link(link: Path, target: Path, within: Path) -> None:

@@ -8,6 +8,7 @@ from glob import glob
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from atoll.tasks.datasets import refuse_holding, stamped
 from atoll.tasks.folder import (
     DATA,
     MB,
@@ -23,7 +24,7 @@ from atoll.tasks.folder import (
 )
 from atoll.tasks.settings import Settings
 from atoll.tasks.shapes import Key
-from atoll.tasks.spec import Spec
+from atoll.tasks.spec import Dataset, Spec
 from atoll.tasks.task import Task
 from atoll.tasks.wording import nearest
 
@@ -34,32 +35,41 @@ _SURELY_A_PATH = re.compile(
 
 
 def gather(name: str, source: Path, spec: Spec, settings: Settings) -> Task:
-    return _Gatherer(source, settings).task(name, spec)
+    return _Gatherer(source, settings, spec.data).task(name, spec)
 
 
 class _Gatherer:
-    def __init__(self, source: Path, settings: Settings) -> None:
+    def __init__(self, source: Path, settings: Settings, data: Mapping[str, Dataset]) -> None:
         self._settings = settings
         self._root = real(source.parent)
         self._source = self._root / source.name
-        self._private = list_files(self._root, TASK)
+        self._data: dict[Path, str] = {}
+        """The name of each dataset, by its real path."""
+        for name, dataset in data.items():
+            self._add_dataset(name, dataset.path)
+        self._private = list_files(self._root, TASK, skip=self._data)
         self._param_files: set[Path] = set()
 
     def task(self, name: str, spec: Spec) -> Task:
         evaluator = self._code("evaluator", spec.evaluator)
         harness = self._code("harness", spec.harness) if spec.harness else None
+        sandbox = spec.sandbox
+        if sandbox.dockerfile:
+            key = ("sandbox", "dockerfile")
+            dockerfile = self._bring_in(key, self._file(key, sandbox.dockerfile))
+            sandbox = sandbox.model_copy(update={"dockerfile": dockerfile})
         params = self._params(("params",), spec.params)
         hidden = {real(self._source): "the spec", self._private[evaluator]: "the evaluator"}
         program, main_file = self._program(spec.program, hidden)
         public = self._public(spec.public, hidden, program)
         private = read_files(self._private, TASK, self._root)
         editable = set(program.values())
+        data = self._datasets(spec.data, [*program, *public, *private])
+        found = {"evaluator": evaluator, "harness": harness, "params": params}
         return Task(
             name=name,
             source=self._source,
-            spec=spec.model_copy(
-                update={"evaluator": evaluator, "harness": harness, "params": params}
-            ),
+            spec=spec.model_copy(update={**found, "data": data, "sandbox": sandbox}),
             description=self._description(spec),
             program=read_files(program, PROGRAM, Path(spec.program)),
             main_file=main_file,
@@ -67,6 +77,29 @@ class _Gatherer:
             private=private,
             origins={key: path for key, path in self._private.items() if path not in editable},
         )
+
+    def _add_dataset(self, name: str, text: str) -> None:
+        path = real(self._existing(("data", name, "path"), text))
+        others = {place: f"data.{other}" for place, other in self._data.items()}
+        refuse_holding(name, path, {self._source: "the spec", **others})
+        self._data[path] = name
+
+    def _datasets(self, data: Mapping[str, Dataset], files: list[str]) -> dict[str, Dataset]:
+        if taken := sorted(data.keys() & {path.partition("/")[0] for path in files}):
+            key = ("data", taken[0])
+            problem = "another file or folder of the task has this name. Rename one of them."
+            raise self._settings.origin(*key).error(key, problem)
+        return {
+            name: stamped(name, data[name].model_copy(update={"path": str(path)}))
+            for path, name in self._data.items()
+        }
+
+    def _within_data(self, path: Path) -> str | None:
+        """Return the path's name in the sandbox, if a dataset holds it."""
+        for place, name in self._data.items():
+            if real(path).is_relative_to(place):
+                return "/".join([name, *real(path).relative_to(place).parts])
+        return None
 
     def _description(self, spec: Spec) -> str:
         key = ("description_file",)
@@ -124,7 +157,8 @@ class _Gatherer:
             listing = self._published(key, glob(os.path.expanduser(pattern), recursive=True))
         else:
             # A stranger's pattern meets a bounded listing, never the disk.
-            files, parts = list_files(origin.folder, TASK), PurePosixPath(pattern).parts
+            files = list_files(origin.folder, TASK, skip=self._data)
+            parts = PurePosixPath(pattern).parts
             listing = {name: path for name, path in files.items() if _fits(name, parts)}
         if not listing:
             raise origin.error(key, f"{pattern!r} matches no files in {origin.folder}.")
@@ -155,7 +189,11 @@ class _Gatherer:
             return value
         path = self._anchored(key, value)
         typed = self._settings.origin(*key).file is None
+        if value.partition("/")[0] in self._data.values():
+            return value
         if os.path.exists(path):
+            if name := self._within_data(path):
+                return name
             if is_left_out(path) and not (typed and "/" in value):
                 return value
         elif not typed or value in self._private or not _SURELY_A_PATH.fullmatch(value):
@@ -187,7 +225,7 @@ class _Gatherer:
         if path.is_file():
             return {name: real(path)}
         origin = self._settings.origin(*key)
-        files = list_files(path, allowance, within=origin.folder if origin.file else None)
+        files = list_files(path, allowance, origin.folder if origin.file else None, self._data)
         return {str(PurePosixPath(name, inner)): target for inner, target in files.items()}
 
     def _file(self, key: Key, text: str) -> Path:
@@ -214,6 +252,8 @@ class _Gatherer:
             raise origin.error(key, f"{text!r} does not exist in {origin.folder}.{_similar(path)}")
         if not path.is_file() and not path.is_dir():
             raise origin.error(key, f"{text!r} is neither a regular file nor a folder.")
+        if name := self._within_data(path):
+            raise origin.error(key, f"{text!r} is already in data, as {name}. Keep them apart.")
         return path
 
     def _anchored(self, key: Key, text: str) -> Path:

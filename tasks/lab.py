@@ -152,7 +152,7 @@ class Lab:
 
     async def _open(self, prepared: bool) -> None:
         await self._share()
-        outcome, _ = await self._call("open", prepared)
+        outcome, _ = await self._call("open", prepared, None if prepared else self.task.program)
         if failure := outcome.failure:
             # `Rejected` speaks of the user's settings; anything else is a fault in the file.
             culprit = self.task.name if failure.blame == "candidate" else self._evaluator
@@ -170,6 +170,9 @@ class Lab:
             raise SpecError(
                 f"{self.task.source}: the harness has the name of a file of the program. Rename it."
             )
+        for path in (*self.task.program, *self.task.public, *self.task.private):
+            if path.partition("/")[0] in self.task.spec.data:
+                raise SpecError(f"{self._evaluator}: prepare gave {path!r} a name from data.")
         if (self.task.public, self.task.private) != shared:
             await self._share()
 
@@ -203,7 +206,7 @@ class Lab:
         allowed = self.task.spec.limits
         hook_seconds = allowed.hook_seconds or max(allowed.seconds, allowed.analysis_seconds)
         limits = self._limits(allowed.seconds if verb == "evaluate" else hook_seconds)
-        built, build_seconds = await self._build(program)
+        built, build_seconds = await self._build(verb, program)
         if isinstance(built, Failure):
             return replies.Outcome(failure=built), build_seconds
         job = self._evaluator_job(verb, argument, program, built, limits)
@@ -211,10 +214,11 @@ class Lab:
         stated = dataclasses.replace(job.limits, seconds=limits.seconds)
         return _outcome(result, stated), build_seconds + result.ending.seconds
 
-    async def _build(self, program: Files | None) -> tuple[Files | Failure, float]:
+    async def _build(self, verb: str, program: Files | None) -> tuple[Files | Failure, float]:
         """Return the program's files as its build leaves them, and the seconds that took."""
         spec = self.task.spec
-        if program is None or spec.build is None:
+        # `prepare` may yet replace the starting program, which therefore need not build.
+        if program is None or spec.build is None or verb == "open":
             return program or {}, 0.0
         job = build_job(spec.build, program, self._limits(spec.limits.build_seconds))
         result = await self._sandbox.run(job)

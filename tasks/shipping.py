@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 import atoll
-from atoll.sandbox.interface import Compartment, Files, Setup
+from atoll.sandbox.interface import Compartment, Dockerfile, Files, Setup
+from atoll.tasks.datasets import mounts
 from atoll.tasks.runtime.scripts import WARM_PACKAGE
+from atoll.tasks.spec import SpecError
 from atoll.tasks.syntax import parse_python
 from atoll.tasks.task import Task
 
@@ -31,12 +33,28 @@ def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
         requirements=task.spec.requirements,
         preload=_preload(task, warm),
         hidden=[*_users_places(task), *hidden],
+        mounts=list(mounts(task.spec.data, dict.fromkeys(hidden, "the run"))),
         image=settings.image,
+        dockerfile=_dockerfile(task),
+        fallback=settings.fallback,
         python=settings.python,
+        tools=settings.tools,
         env=settings.env,
         network=settings.network,
+        gpu=settings.gpu,
         slots=settings.slots,
     )
+
+
+def _dockerfile(task: Task) -> Dockerfile | None:
+    """Every job can read the image, so only public files can be copied into it."""
+    path = task.spec.sandbox.dockerfile
+    if path is None:
+        return None
+    if path not in task.private:
+        raise SpecError(f"sandbox.dockerfile: the run's copy of the task has no {path!r}.")
+    public = {name: content for name, content in task.public.items() if name in task.origins}
+    return Dockerfile(path, {**public, path: task.private[path]})
 
 
 def _users_places(task: Task) -> list[Path]:
@@ -79,7 +97,8 @@ def _warm_modules(task: Task) -> dict[str, bytes]:
 
 def _preload(task: Task, warm: Iterable[str]) -> dict[Compartment, list[str]]:
     spec = task.spec
-    evaluator = _installed_imports(task.private, [spec.evaluator])
+    # An evaluator imports inside a function what only `prepare` or `report` needs.
+    evaluator = _installed_imports(task.private, [spec.evaluator], lazy=False)
     program = _installed_imports(task.program, task.program)
     harness = _installed_imports(task.private, [spec.harness] if spec.harness else [], task.program)
     return {
@@ -89,18 +108,23 @@ def _preload(task: Task, warm: Iterable[str]) -> dict[Compartment, list[str]]:
     }
 
 
-def _installed_imports(files: Files, roots: Iterable[str], beside: Iterable[str] = ()) -> set[str]:
-    """Return the third-party modules that `roots` import, directly or through others of `files`."""
-    modules = [PurePosixPath(path) for path in (*files, *beside) if path.endswith(".py")]
-    local = {part for path in modules for part in path.with_suffix("").parts}
+def _installed_imports(
+    files: Files, roots: Iterable[str], beside: Iterable[str] = (), *, lazy: bool = True
+) -> set[str]:
+    """Return the third-party modules that `roots` import, directly or through others of `files`.
+
+    Imports made inside functions count only with `lazy`.
+    """
+    modules = {path: _module_name(path) for path in (*files, *beside) if path.endswith(".py")}
+    local = {part for name in modules.values() for part in name.split(".")}
     pending = [path for path in roots if path.endswith(".py")]
-    unread = {path for path in files if path.endswith(".py")} - set(pending)
+    unread = (modules.keys() & files.keys()) - set(pending)
     installed = set()
     while pending:
-        for name in _imports(files[pending.pop()]):
+        for name in _imports(files[pending.pop()], lazy=lazy):
             top = name.partition(".")[0]
-            if top in local:
-                helpers = {p for p in unread if top in PurePosixPath(p).with_suffix("").parts}
+            if not top or top in local:
+                helpers = {path for path in unread if _loads(name, modules[path])}
                 unread -= helpers
                 pending.extend(helpers)
             # Importing a `__main__` would run it, and so would some of the standard library.
@@ -109,15 +133,31 @@ def _installed_imports(files: Files, roots: Iterable[str], beside: Iterable[str]
     return installed
 
 
-def _imports(source: bytes) -> Iterator[str]:
+def _module_name(path: str) -> str:
+    """With a dot before each part, so that a name can be matched against its end."""
+    return f"/{path}".removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _loads(name: str, module: str) -> bool:
+    """Whether importing `name`, from whichever folder, may load the module."""
+    parts = name.lstrip(".").split(".")
+    return any(module.endswith(f".{'.'.join(parts[: end + 1])}") for end in range(len(parts)))
+
+
+def _imports(source: bytes, *, lazy: bool = True) -> Iterator[str]:
+    """A relative import's name begins with a dot."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = parse_python(source)
+            pending: list[ast.AST] = [parse_python(source)]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # The sandbox reports it, when the file is loaded there.
-    for node in ast.walk(tree):
+    while pending:
+        node = pending.pop()
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = f"{'.' if node.level else ''}{node.module or ''}"
+            yield module
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+        elif lazy or not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            pending += ast.iter_child_nodes(node)

@@ -81,6 +81,12 @@ def _command(value: Any) -> Any:
     return [str(word) for word in value] if isinstance(value, list) else str(value)
 
 
+def _absolute(path: str) -> str:
+    if not path.startswith(("/", "~")) or ":" in path or not path.isprintable():
+        raise ValueError(f"should be a folder's full path, such as /opt/go, not {path!r}")
+    return path
+
+
 def _plain_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise ValueError("should be a name without slashes, such as images or table.npy")
@@ -265,7 +271,7 @@ class Sandbox(Section):
     """Whether `auto` may use `native` where the image or the Dockerfile cannot be had."""
     python: str | None = None
     """The interpreter for `native`, by default Atoll's own. Needs consent."""
-    tools: list[Name] = []
+    tools: list[Annotated[str, AfterValidator(_absolute)]] = []
     """Toolchain folders that `native` jobs may read, with `bin` on their PATH. Needs consent."""
     env: list[Variable] = []
     """Names of your environment variables to pass in. Needs consent."""

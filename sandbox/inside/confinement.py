@@ -30,7 +30,7 @@ def confine_server(settings: Settings, compartment: str) -> tuple[ConfineJob, in
         return lambda _: None, None
     linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
     if settings["kind"] == "docker":
-        return _become_user, seccomp.install(network=settings["network"], landlock_abi=None)
+        return _become_user, seccomp.install(settings, landlock_abi=None)
     return _confine_natively(settings, compartment)
 
 
@@ -47,10 +47,11 @@ def set_backstops(limits: Limits) -> None:
 def _confine_natively(settings: Settings, compartment: str) -> tuple[ConfineJob, int | None]:
     root, readable = settings["root"], Readable(settings)
     sides = ["public", "private"] if compartment == Compartment.EVALUATOR else ["public"]
-    code = (f"{root}/code", landlock.READ)
+    data = [mount["path"] for mount in settings["mounts"] if mount["public"] or "private" in sides]
+    fixed = [(path, landlock.READ) for path in (f"{root}/code", *data)]
     shared = [(f"{root}/{side}", landlock.READ) for side in sides]
-    coarse = [*readable.coarse_rules(), code]
-    landlock.restrict([*readable.exact_rules(), code, *shared, (f"{root}/jobs", landlock.WRITE)])
+    coarse = [*readable.coarse_rules(), *fixed]
+    landlock.restrict([*readable.exact_rules(), *fixed, *shared, (f"{root}/jobs", landlock.WRITE)])
     linux.drop_capabilities()
 
     def confine_job(brief: Plain) -> None:
@@ -61,7 +62,7 @@ def _confine_natively(settings: Settings, compartment: str) -> tuple[ConfineJob,
             resource.RLIMIT_NPROC, linux.thread_count() + Limits(*brief["limits"]).processes + 4096
         )
 
-    return confine_job, seccomp.install(network=settings["network"], landlock_abi=landlock.abi())
+    return confine_job, seccomp.install(settings, landlock_abi=landlock.abi())
 
 
 def _become_user(brief: Plain) -> None:

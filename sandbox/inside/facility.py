@@ -11,9 +11,11 @@ from contextlib import contextmanager
 from atoll.sandbox.inside.folders import Shared
 from atoll.sandbox.inside.guard import Guard
 from atoll.sandbox.inside.linux import Unsupported
+from atoll.sandbox.inside.mounts import admit_to_container
 from atoll.sandbox.inside.servers import Server
 from atoll.sandbox.inside.settings import Settings
 from atoll.sandbox.inside.trees import GroupTree, Tree, UserTree
+from atoll.sandbox.interface import Mount
 
 _USER_IDS = range(10_000, 60_000)
 
@@ -21,6 +23,7 @@ _USER_IDS = range(10_000, 60_000)
 class Facility:
     def __init__(self, settings: Settings) -> None:
         self.root = settings["root"]
+        self.mounts = [Mount(**fields) for fields in settings["mounts"]]
         self._settings = settings
         self._in_container = settings["kind"] == "docker"
         self._guard = Guard() if settings["kind"] == "native" else None
@@ -33,7 +36,10 @@ class Facility:
             os.mkdir(f"{self.root}/{name}", 0o711)
         compileall.compile_dir(f"{self.root}/code", quiet=2)
         if self._in_container:
-            _seal_container(self.root)
+            # CUDA cannot start without /proc.
+            _seal_container(self.root, left_open=["/proc"] if settings["gpu"] else [])
+            for mount in self.mounts:
+                admit_to_container(mount)
 
     def server(self, compartment: str) -> Server:
         if compartment not in self._servers:
@@ -75,13 +81,14 @@ class Facility:
             task.result()
 
 
-def _seal_container(root: str) -> None:
+def _seal_container(root: str, left_open: list[str]) -> None:
     """Close to jobs every writable mount, and /proc, where they would see each other."""
     os.chmod(root, 0o711)
     with open("/proc/mounts") as table:
         mounts = [line.split() for line in table]
+    needed = ("/", "/dev", os.path.dirname(root), *left_open)
     for _, path, _, options, *_ in mounts:
-        is_needed = path in ("/", "/dev", os.path.dirname(root)) or path.startswith("/sys/")
+        is_needed = path in needed or path.startswith("/sys/")
         if "rw" in options.split(",") and os.path.isdir(path) and not is_needed:
             # Modes below /proc belong to the whole machine; that of its top is the container's.
             if path.startswith("/proc/"):

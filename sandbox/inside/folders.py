@@ -2,10 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from atoll.sandbox.interface import Files
+from atoll.sandbox.interface import Files, Mount
 
 EVALUATORS_GROUP = 9999
 MAX_COLLECTED_FILES = 1000
@@ -34,6 +34,15 @@ class Shared:
         _append(target, chunk)
         if side == "public":
             self.public_paths.add(path)
+
+    def link(self, mounts: Iterable[Mount]) -> "Shared":
+        """After the last `append`, which must never write through one of these links."""
+        for mount in mounts:
+            os.symlink(mount.path, f"{self.private}/{mount.name}")
+            if mount.public:
+                os.symlink(mount.path, f"{self.public}/{mount.name}")
+                self.public_paths.add(mount.name)
+        return self
 
     @cached_property
     def public_folders(self) -> dict[str, set[str]]:

@@ -47,9 +47,11 @@ def _warm_up(settings: Settings, compartment: str) -> None:
     if settings["packages"]:
         site.addsitedir(settings["packages"])
     site.main()
+    # A package may start CUDA as it is imported, and a fork of that process cannot use the GPU.
+    modules = [] if settings["gpu"] else settings["preload"].get(compartment, [])
     # Some packages, such as Matplotlib, must write a cache before they can be imported.
     with tempfile.TemporaryDirectory(dir=f"{settings['root']}/jobs") as os.environ["HOME"]:
-        for module in ("numpy.random", *settings["preload"].get(compartment, ())):
+        for module in ("numpy.random", *modules):
             _preload(module)
     adapt_multiprocessing()  # Only now, or a lock made at import would be shared by all jobs.
 

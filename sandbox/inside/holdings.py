@@ -42,7 +42,7 @@ class Holdings:
         for inode, path in _DELETED_MAPPING.findall(linux.report(thread, "maps")):
             if path.startswith(self._area):
                 self._mapped.add(int(inode))
-            elif path == b"/dev/zero":
+            elif path == b"/dev/zero" or path.startswith(b"/memfd:"):
                 self.has_shared_memory = True
 
     def _add_file(self, thread: int, link: str) -> None:

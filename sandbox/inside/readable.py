@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape, glob
 
+from atoll.sandbox.inside import gpu
 from atoll.sandbox.inside.landlock import LIST, READ, WRITE, Rule
 from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.settings import Settings
@@ -31,8 +32,9 @@ class Readable:
         self._root = settings["root"]
         self._imported = _existing([*_import_folders(), settings["packages"] or ""])
         self._allowed = self._imported | _existing(
-            [*_SYSTEM, *_installation(), *(_NETWORK if settings["network"] else ())]
+            [*_SYSTEM, *glob("/etc/java*"), *_installation(), *_granted(settings)]
         )
+        self._devices = [_NULL, *(gpu.driver_rules() if settings["gpu"] else ())]
         self._hidden = {*settings["hidden"], *self._copies_of_atoll()}
         for folder in self._allowed:
             if _holds(folder, self._root):  # Other sandboxes keep their hidden data beside it.
@@ -45,7 +47,7 @@ class Readable:
         paths = [part for path in self._allowed for part in _carve(path, self._hidden)]
         # Importing lists a folder, so the names of hidden files in these stay visible.
         listed = [(folder, LIST) for folder in self._imported if os.path.isdir(folder)]
-        return [*((path, READ) for path in paths), *listed, _NULL]
+        return [*((path, READ) for path in paths), *listed, *self._devices]
 
     def coarse_rules(self) -> list[Rule]:
         """A few rules that cover the exact ones, and nothing under the sandbox's root."""
@@ -53,7 +55,7 @@ class Readable:
         for path in self._allowed:
             top = "/" + path.split("/")[1]
             paths.add(path if _holds(top, self._root) else top)
-        return [*((path, READ) for path in paths), _NULL]
+        return [*((path, READ) for path in paths), *self._devices]
 
     def _copies_of_atoll(self) -> set[str]:
         """Installed copies hold the bundled evaluators."""
@@ -62,6 +64,11 @@ class Readable:
         return _existing(
             [path for top in libraries for end in patterns for path in glob(f"{escape(top)}/{end}")]
         )
+
+
+def _granted(settings: Settings) -> list[str]:
+    network = _NETWORK if settings["network"] else ()
+    return [*settings["tools"], *network, *(gpu.toolkit() if settings["gpu"] else ())]
 
 
 def _environment() -> str:

@@ -8,6 +8,7 @@ import struct
 from collections.abc import Collection
 
 from atoll.sandbox.inside import linux, syscalls
+from atoll.sandbox.inside.settings import Settings
 
 Program = list[tuple[int, int, int, int]]
 """Classic BPF instructions. Every path through a program ends in a verdict."""
@@ -61,6 +62,8 @@ _ALWAYS_GUARDED = ("setsid", "setpgid", "chmod", "fchmod", "fchmodat", "utimensa
 
 # TCGETS, TCGETS2, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
 _HARMLESS_IOCTLS = (0x5401, 0x802C542A, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
+# The type in an ioctl's second byte: F for NVIDIA's driver, and none for its unified memory.
+_NVIDIA_IOCTL_TYPES = (ord("F") << 8, 0)
 # F_SETOWN, F_SETOWN_EX, F_SETLEASE, F_NOTIFY: signals to others, and watches on their files
 _FORBIDDEN_FCNTLS = (8, 15, 1024, 1026)
 # F_GETLK, F_SETLK, F_SETLKW, and the same for open files
@@ -70,13 +73,15 @@ _CLONE_THREAD, _CLONE_FILES = 0x10000, 0x400
 _CLOSE_RANGE_UNSHARE = 2
 
 
-def install(*, network: bool, landlock_abi: int | None) -> int | None:
+def install(settings: Settings, *, landlock_abi: int | None) -> int | None:
     """Filter this process and its descendants.
 
     With Landlock, jobs share the user's id, so calls on files and processes go to the guard:
     the result is the descriptor that it listens on.
     """
-    rules = _common_rules(network)
+    rules = _common_rules(settings["network"])
+    if settings["gpu"]:
+        rules |= _gpu_rules(rules)
     if landlock_abi is not None:
         rules |= _same_user_rules(landlock_abi)
     flags = _SPEC_ALLOW if landlock_abi is None else _SPEC_ALLOW | _NEW_LISTENER
@@ -127,6 +132,17 @@ def _common_rules(network: bool) -> dict[str, Program]:
         "close_range": _if(2, [0], _ALLOW, denied, _CLOSE_RANGE_UNSHARE),
         "fcntl": _if(1, _FORBIDDEN_FCNTLS, denied, _ALLOW),
         "ioctl": _if(1, _HARMLESS_IOCTLS, _ALLOW, _fail(errno.ENOTTY)),
+    }
+
+
+def _gpu_rules(usual: dict[str, Program]) -> dict[str, Program]:
+    """CUDA's driver makes memory files, and listens on a Unix socket, as it starts."""
+    packets = _if(1, [socket.SOCK_SEQPACKET], _ALLOW, _fail(errno.EPERM), 0xF)
+    return {
+        "ioctl": _if(1, _NVIDIA_IOCTL_TYPES, _ALLOW, usual["ioctl"], 0xFF00),
+        "socket": _if(0, [socket.AF_UNIX], packets, usual["socket"]),
+        "bind": _ALLOW,
+        "memfd_create": _ALLOW,
     }
 
 

@@ -1,6 +1,6 @@
 """What the host tells a new supervisor."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 
 class Settings(TypedDict):
@@ -10,6 +10,10 @@ class Settings(TypedDict):
     hidden: list[str]
     packages: str | None
     """A folder of requirements that the interpreter lacks."""
+    tools: list[str]
+    mounts: list[dict[str, Any]]
+    """The fields of each `Mount`, with its path as the supervisor sees it."""
     network: bool
+    gpu: bool
     preload: dict[str, list[str]]
     env: dict[str, str]

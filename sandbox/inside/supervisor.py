@@ -76,7 +76,8 @@ class _Supervisor:
         self._facility = facility
         self._host = host
         self._jobs: dict[int, RunningJob] = {}
-        self._shared, self._staged = facility.new_shared(), facility.new_shared()
+        self._shared = facility.new_shared().link(facility.mounts)
+        self._staged = facility.new_shared()
 
     def obey(self, message: Plain) -> None:
         match message:
@@ -90,7 +91,8 @@ class _Supervisor:
                 self._staged.append(side, path, chunk)
             case ("share",):
                 self._shared.release()
-                self._shared, self._staged = self._staged, self._facility.new_shared()
+                self._shared = self._staged.link(self._facility.mounts)
+                self._staged = self._facility.new_shared()
 
     def _start(self, number: int, order: Plain) -> None:
         def ask_host(question: bytes) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from atoll.sandbox.interface import Files
+from atoll.tasks.runtime.candidate import Candidate
 
 
 class AskModel(Protocol):
@@ -36,6 +37,8 @@ class Context:
     """In `report`: the commits from the starting program to the winner."""
     finalists: Sequence["Contender"] = ()
     """In `report`: those that the winner was picked from."""
+    start: Candidate | None = None
+    """In `prepare`: the starting program, to try out. Its `build` has not been run."""
 
 
 @dataclass(frozen=True, slots=True)

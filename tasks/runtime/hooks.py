@@ -62,6 +62,7 @@ class Evaluator:
             raise WrongResult(
                 "evaluate must take (candidate, split) or (candidate, split, context)."
             )
+        self._context = replace(self._context, start=Candidate(self._trial))
         changes = self._call("prepare") if "prepare" in hooks and not prepared else None
         return {"hooks": hooks, "changes": self._sendable("prepare", changes)}
 

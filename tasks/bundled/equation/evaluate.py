@@ -1,7 +1,9 @@
-"""Traces the candidate to an expression, fits its constants and scores it."""
+"""Traces the candidate to an expression, fits its constants and scores it.
+
+Each evaluation loads this file afresh, so what runs seldom is imported where it is needed.
+"""
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
 
 from discovery.scoring import score  # type: ignore[import-not-found]
@@ -10,7 +12,9 @@ from atoll import Candidate, Context
 
 
 def prepare(context: Context) -> Any:
-    return _module("preparing").prepare(context)
+    from discovery import preparing  # type: ignore[import-not-found]
+
+    return preparing.prepare(context)
 
 
 def evaluate(candidate: Candidate, split: str, context: Context) -> Any:
@@ -18,13 +22,12 @@ def evaluate(candidate: Candidate, split: str, context: Context) -> Any:
 
 
 def select(finalists: Sequence[Any]) -> Any:
-    return _module("selection").select(finalists)
+    from discovery import selection
+
+    return selection.select(finalists)
 
 
 def report(candidate: Candidate, context: Context) -> Any:
-    return _module("reporting").report(candidate, context)
+    from discovery import reporting
 
-
-def _module(name: str) -> Any:
-    """Each evaluation loads this file afresh, so what runs once is imported only then."""
-    return import_module(f"discovery.{name}")
+    return reporting.report(candidate, context)

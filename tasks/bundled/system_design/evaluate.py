@@ -1,6 +1,8 @@
-"""Reads the candidate as a model, checks its limits, simulates it and scores the runs."""
+"""Reads the candidate as a model, checks its limits, simulates it and scores the runs.
 
-from importlib import import_module
+Each evaluation loads this file afresh, so what runs seldom is imported where it is needed.
+"""
+
 from typing import Any
 
 from design.study import Study  # type: ignore[import-not-found]
@@ -9,7 +11,9 @@ from atoll import Candidate, Context
 
 
 def prepare(context: Context) -> Any:
-    return _module("preparing").prepare(context)
+    from design import preparing  # type: ignore[import-not-found]
+
+    return preparing.prepare(context)
 
 
 def evaluate(candidate: Candidate, split: str, context: Context) -> Any:
@@ -17,15 +21,14 @@ def evaluate(candidate: Candidate, split: str, context: Context) -> Any:
     model = study.admit(candidate.source)
     result = study.score(model, split)
     if context.judge is None:  # `atoll eval`; a run draws only its winner
-        result["artifacts"] = _module("showing").pictures(study, model)
+        from design import showing
+
+        result["artifacts"] = showing.pictures(study, model)
     return result
 
 
 def report(candidate: Candidate, context: Context) -> Any:
+    from design import reporting
+
     study = Study.of(context)
-    return _module("reporting").report(study, study.admit(candidate.source), context)
-
-
-def _module(name: str) -> Any:
-    """Each evaluation loads this file afresh, so what it does not need is left unread."""
-    return import_module(f"design.{name}")
+    return reporting.report(study, study.admit(candidate.source), context)
