@@ -34,7 +34,7 @@ class Search:
         self._committer = committer
         self._take_turn = take_turn
         self._paid = paid
-        self._scheduler = Scheduler(run.state)
+        self._scheduler = Scheduler(run)
         self._working: set[asyncio.Task[None]] = set()
         self._out_of_budget: Halt | None = None
         self._fruitless = Counter[int]()

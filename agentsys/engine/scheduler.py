@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from random import Random
 
+from atoll.agentsys.engine.run import Run
 from atoll.agentsys.journal.events import Decided
 from atoll.agentsys.journal.history import Commit
-from atoll.agentsys.journal.state import State
 from atoll.islands.policies import make_policy
 from atoll.islands.policy import START, Assignment, Move, Outcome, PolicyError, Setting
 from atoll.islands.scale import Scale
 
 
 class Scheduler:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, run: Run) -> None:
+        self._journal = run.journal
+        self._state = state = run.state
         objective, search = state.spec.objective, state.spec.search
         ends = sorted(map(objective.fitness, objective.range or ()))
         self._scale = Scale((ends[0], ends[1]) if ends else None)
@@ -48,6 +49,7 @@ class Scheduler:
             self._told += 1
 
     def _outcome(self, commit: Commit, cost: float) -> Outcome:
+        program = self._journal.files(commit.event.files)
         return Outcome(
             commit=commit.id,
             parent=commit.event.parent or START,
@@ -55,6 +57,7 @@ class Scheduler:
             score=self._scale.add(commit.fitness),
             cost=cost,
             feedback=commit.grade.error or commit.grade.feedback,
+            lines=sum(len(content.splitlines()) for content in program.values()),
         )
 
     def _check(self, assignment: Assignment, idle: Sequence[int]) -> None:

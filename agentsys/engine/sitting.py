@@ -12,7 +12,7 @@ from atoll.agentsys.engine.gateway import Gateway
 from atoll.agentsys.engine.halt import BUDGETS, Halt
 from atoll.agentsys.engine.judge import Judge
 from atoll.agentsys.engine.loop import Search
-from atoll.agentsys.engine.preflight import Cast, check_features, check_fit
+from atoll.agentsys.engine.preflight import Cast, check_features, check_fit, check_search
 from atoll.agentsys.engine.revision import rescore
 from atoll.agentsys.engine.run import Run, store_task
 from atoll.agentsys.engine.scorer import Scorer
@@ -73,6 +73,7 @@ class Sitting:
             run.record(Prepared(task=store_task(task, run.journal), system=system))
         for note in task.notices:
             run.record(Noted(text=note))
+        check_search(task)
         check_fit(run.state.system or "", task, self._cast)
         if self._rescoring and run.state.history.commits:
             await rescore(run, task, scorer)
