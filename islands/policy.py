@@ -21,6 +21,14 @@ class Move(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class View:
+    """A narrow look at a commit, with no score in it."""
+
+    lines: int | None = None
+    """Show this many lines of its program and no more. None shows it all, with its feedback."""
+
+
+@dataclass(frozen=True, slots=True)
 class Assignment:
     """One turn of work."""
 
@@ -36,6 +44,8 @@ class Assignment:
     """The numbers behind the choice. They are journalled, and come back in `tell`."""
     references: tuple[int, ...] = ()
     """Commits to show the agent, as many as fit: each one's result, and the lines that differ."""
+    view: View | None = None
+    """All that a one-shot prompt shows of the search. An agent holds the whole program anyway."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +62,8 @@ class Outcome:
     cost: float
     """Dollars, or tokens where the models are free. Only ratios within a run mean anything."""
     feedback: str = ""
+    lines: int | None = None
+    """The length of its program, where that is known."""
 
 
 @dataclass(frozen=True, slots=True)

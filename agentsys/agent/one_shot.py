@@ -3,6 +3,7 @@
 import re
 
 from atoll.agentsys.agent.dialogue import Dialogue
+from atoll.agentsys.agent.prompting import render
 from atoll.agentsys.agent.workspace import Workspace
 from atoll.agentsys.engine.halt import Halt
 from atoll.agentsys.journal.events import Replied
@@ -15,7 +16,7 @@ async def run_turn(dialogue: Dialogue) -> None:
     station, turn = dialogue.station, dialogue.turn
     if not turn.replies:
         station.run.hear_hints()
-        dialogue.say(dialogue.briefer.one_shot(), "briefing")
+        dialogue.say(_prompt(dialogue), "briefing")
         try:
             await dialogue.get_reply()
         except ProviderFault as overflow:
@@ -32,3 +33,23 @@ async def run_turn(dialogue: Dialogue) -> None:
         message = _CODE_BLOCK.sub("", reply.message.text).strip()
         async with station.committer.commit(turn, workspace.program, message):
             pass
+
+
+def _prompt(dialogue: Dialogue) -> str:
+    station, assignment, briefer = dialogue.station, dialogue.turn.assignment, dialogue.briefer
+    if assignment.view is None:
+        return briefer.one_shot()
+    state, journal = station.run.state, station.run.journal
+    commit, path = state.history.commits[assignment.commit], state.task.main_file
+    assert path
+    return render(
+        "one_shot_view",
+        view=assignment.view,
+        path=path,
+        source=journal.files(commit.event.files)[path],
+        start=journal.files(state.task.program)[path],
+        grade=commit.grade,
+        assignment=briefer.assignment(forked=False),
+        hints=briefer.hints(0),
+        limit=station.output_limit,
+    )

@@ -18,6 +18,8 @@ BUILT_IN = {
     "tree": "atoll.islands.policies.tree:Tree",
     "round-robin": "atoll.islands.policies.baselines:RoundRobin",
     "cedar": "atoll.islands.policies.cedar:Cedar",
+    "gif-mcts": "atoll.islands.policies.gif_mcts:GifMcts",
+    "worldcoder": "atoll.islands.policies.worldcoder:WorldCoder",
     "best-of-n": "atoll.islands.policies.baselines:BestOfN",
     "linear": "atoll.islands.policies.baselines:Linear",
 }

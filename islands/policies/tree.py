@@ -72,7 +72,7 @@ class Tree:
         island = next((island for island, own in at_hand.items() if own is idea), spare)
         reasons |= {"rank": self._rank(idea), "growth": idea.growth, "in_flight": in_flight[idea]}
         reasons |= {"turns": idea.spending.turns, "cost": idea.spending.relative_to(self._total)}
-        return self._movenumber(idea, island, running, reasons)
+        return self._move(idea, island, running, reasons)
 
     def tell(self, assignment: Assignment, outcome: Outcome) -> None:
         opens_turn = outcome.parent == assignment.commit
@@ -140,7 +140,7 @@ class Tree:
         fading = float(rank ** -(focus + RESTART_DECAY))
         return promise * fading / self._price(self._spending[Move.NEW])
 
-    def _movenumber(
+    def _move(
         self, idea: Idea, island: int, running: Sequence[Assignment], reasons: dict[str, float]
     ) -> Assignment:
         """Let one of the idea's agents go on, or fork afresh at its best commit."""
