@@ -1,0 +1,4 @@
+CFLAGS = -O2 -Wall
+
+suggest: $(wildcard *.c *.h)
+	$(CC) $(CFLAGS) -o $@ $(wildcard *.c)
