@@ -1,9 +1,13 @@
 """What an agent is told about the search. It draws on the `search` split alone."""
 
+from functools import cache
+
+from atoll.agentsys.agent.browsing import Excerpt
 from atoll.agentsys.agent.prompting import render
 from atoll.agentsys.agent.references import describe
 from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.workspace import Workspace
+from atoll.agentsys.journal.events import Manifest
 from atoll.agentsys.journal.history import Commit
 from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.models.interface import Situation, Trial
@@ -22,6 +26,7 @@ class Briefer:
         self._journal = station.run.journal
         self._state = station.run.state
         self._history = self._state.history
+        self._workspace = Workspace(station.run, turn)
         self._island = self._state.islands[turn.assignment.island]
 
     @property
@@ -30,11 +35,11 @@ class Briefer:
 
     def briefing(self, notebook: str | None) -> str:
         """Opens a conversation: a new agent's or, with a notebook, one that was compacted."""
-        workspace, commit = Workspace(self._station.run, self._turn), self._commit
+        workspace, commit = self._workspace, self._commit
         return render(
             "briefing",
             notebook=notebook,
-            program=self._journal.files(workspace.program),
+            program=self._excerpt(workspace.program),
             scratch=[path for path in workspace.manifest if not workspace.commits(path)],
             edited=workspace.program != commit.event.files,
             commit=commit,
@@ -44,7 +49,6 @@ class Briefer:
             assignment=self.assignment(forked=False),
             commits_left=self._commits_left(),
             limit=self._station.output_limit,
-            source_limit=self._station.source_limit,
         )
 
     def assignment(self, *, forked: bool) -> str:
@@ -90,21 +94,47 @@ class Briefer:
             limit=self._station.output_limit,
         )
 
+    def other_commit(self, commit: Commit, *, restored: bool) -> str:
+        """Of a folder it shows what differs from the start, which the agent knows."""
+        files, start = commit.event.files, self._state.task.program
+        shown = files if self._state.task.main_file else {p: files[p] for p in self._changed(files)}
+        return render(
+            "commit",
+            commit=commit,
+            program=self._journal.files(shown),
+            deleted=[path for path in start if path not in files],
+            unchanged=len(files) - len(shown),
+            limit=self._station.output_limit,
+            restored=restored,
+        )
+
     def situation(self, seed: str) -> Situation:
-        line = self._history.line(self._commit.id, RECENT_TRIALS)
+        # Commits of a folder share most of their files.
+        content, allows = cache(self._journal.content), cache(self._workspace.editable.allows)
+
+        def trial(commit: Commit) -> Trial:
+            files = {p: content(digest) for p, digest in commit.event.files.items() if allows(p)}
+            return Trial(commit.id, commit.fitness, files)
+
         return Situation(
             seed=seed,
-            best=self._trial(self._history.commits[self._commit.line_best]),
-            recent=[self._trial(commit) for commit in line],
-            offers=[self._trial(commit) for commit in self._offers()],
+            best=trial(self._history.commits[self._commit.line_best]),
+            recent=list(map(trial, self._history.line(self._commit.id, RECENT_TRIALS))),
+            offers=list(map(trial, self._offers())),
         )
+
+    def _excerpt(self, program: Manifest) -> Excerpt:
+        editable = list(filter(self._workspace.editable.allows, program))
+        choices = (list(program), editable, self._changed(program))
+        return Excerpt.of(self._journal.files(program), choices, self._station.source_limit)
+
+    def _changed(self, program: Manifest) -> list[str]:
+        start = self._state.task.program
+        return [path for path, digest in program.items() if start.get(path) != digest]
 
     def _commits_left(self) -> int | None:
         budget = self._state.spec.budget.commits
         return None if budget is None else budget - self._history.spent
-
-    def _trial(self, commit: Commit) -> Trial:
-        return Trial(commit.id, commit.fitness, self._journal.files(commit.event.files))
 
     def _offers(self) -> list[Commit]:
         return [self._history.commits[number] for number in self._island.offers[:LISTED]]

@@ -1,11 +1,12 @@
 """Carries out tool calls. A call's effects are journalled with its result, as one."""
 
 import json
+from collections.abc import Iterable
 from itertools import islice
 
 from pydantic import BaseModel, ValidationError
 
-from atoll.agentsys.agent import tools
+from atoll.agentsys.agent import browsing, tools
 from atoll.agentsys.agent.briefing import Briefer
 from atoll.agentsys.agent.conversation import Conversation
 from atoll.agentsys.agent.editing import replace_once
@@ -16,6 +17,7 @@ from atoll.agentsys.journal.events import Analysed, Answered
 from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.store import short_name
 from atoll.agentsys.models.interface import Reply, ToolCall, ToolResult
+from atoll.tasks.editable import matches
 
 OUTPUT = "@output/"
 """Where `read` finds the whole of a result that was clipped."""
@@ -28,6 +30,7 @@ class Toolbox:
         self._turn = turn
         self._island = turn.assignment.island
         self._conversation = conversation
+        self._public = station.run.state.task.public
         self._workspace = Workspace(station.run, turn)
 
     async def carry_out(self, call: ToolCall) -> None:
@@ -57,7 +60,8 @@ class Toolbox:
             )
         except (ValueError, RecursionError) as error:
             problem = f"they are not valid JSON ({error})"
-        expected = ", ".join(offered[call.name].parameters["required"])
+        parameters = offered[call.name].parameters
+        expected = ", ".join(parameters["required"] or parameters["properties"])
         raise ToolError(f"Wrong arguments: {problem}. `{call.name}` takes an object of {expected}.")
 
     def _if_repeated(self, call: ToolCall) -> str:
@@ -77,6 +81,16 @@ class Toolbox:
                 raw = self._workspace.read(arguments.path).decode(errors="surrogateescape")
                 edited = replace_once(raw, _encodable(arguments.old), _encodable(arguments.new))
                 return self._write(arguments.path, edited.encode(errors="surrogateescape"))
+            case tools.Delete():
+                return f"Deleted {self._workspace.write(arguments.path, None)}."
+            case tools.ListFiles():
+                paths = _matching([*self._workspace.manifest, *self._public], arguments.path)
+                return "\n".join(browsing.outline(paths))
+            case tools.Search():
+                paths = _matching(self._workspace.manifest, arguments.path)
+                return browsing.search(
+                    ((p, self._workspace.read(p)) for p in paths), arguments.text
+                )
         assert isinstance(arguments, tools.ReadCommit)
         return self._read_commit(arguments.id, restore=arguments.restore)
 
@@ -108,13 +122,9 @@ class Toolbox:
         commits = self._run.state.history.commits
         if number not in range(len(commits)):
             raise ToolError(f"There is no commit {number}. They run from 0 to {len(commits) - 1}.")
-        program = self._run.journal.files(commits[number].event.files)
         if restore:
             self._workspace.restore(commits[number].event.files)
-        limit = self._station.output_limit
-        return render(
-            "commit", commit=commits[number], program=program, limit=limit, restored=restore
-        )
+        return Briefer(self._station, self._turn).other_commit(commits[number], restored=restore)
 
     async def _analyse(self, call: ToolCall, code: str) -> None:
         allowed = self._run.spec.search.analyses_per_commit
@@ -127,14 +137,13 @@ class Toolbox:
                 Analysed(island=self._island, ok=analysis.ok, seconds=analysis.seconds)
             )
             before = self._workspace.program
-            dropped = self._workspace.replace(analysis.workspace)
+            losses = self._workspace.replace(analysis.workspace)
+            after = self._workspace.program
             text = render(
                 "analysis",
                 output=analysis.output.rstrip(),
-                changed=[
-                    p for p, digest in self._workspace.program.items() if before.get(p) != digest
-                ],
-                dropped=dropped,
+                changed=[p for p in sorted({*before, *after}) if before.get(p) != after.get(p)],
+                losses=losses,
                 left=allowed - self._turn.analyses,
             )
             self._answer(call, text, self._station.output_limit)
@@ -176,6 +185,15 @@ class Toolbox:
                     whole=whole,
                 )
             )
+
+
+def _matching(paths: Iterable[str], pattern: str) -> list[str]:
+    found = sorted(path for path in paths if matches(path, pattern))
+    if not found:
+        raise ToolError(
+            f"No file matches {pattern!r}. `**/*.c` matches at any depth, `*.c` at one."
+        )
+    return found
 
 
 def _encodable(text: str) -> str:

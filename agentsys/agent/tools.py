@@ -6,7 +6,9 @@ from inspect import getdoc
 from pydantic import BaseModel, Field
 
 from atoll.agentsys.models.interface import Tool
-from atoll.tasks.spec import Search
+from atoll.tasks import spec
+from atoll.tasks.editable import LISTED, Editable
+from atoll.tasks.task import Task
 
 
 class Read(BaseModel):
@@ -50,6 +52,25 @@ class ReadCommit(BaseModel):
     restore: bool = Field(False, description="Also make it the program in your workspace.")
 
 
+class ListFiles(BaseModel):
+    """List the files of the workspace, public ones too. Where they are many, list folders."""
+
+    path: str = Field("**", max_length=200, description="A folder, or a glob such as lib/**/*.c.")
+
+
+class Search(BaseModel):
+    """Show the lines of your files that hold `text`, in any case. It is no regular expression."""
+
+    text: str = Field(min_length=1, max_length=200)
+    path: str = Field("**", max_length=200, description="Only this file, folder or glob.")
+
+
+class Delete(BaseModel):
+    """Remove a file from the workspace."""
+
+    path: str
+
+
 ARGUMENTS: dict[str, type[BaseModel]] = {
     "read": Read,
     "write": Write,
@@ -57,14 +78,27 @@ ARGUMENTS: dict[str, type[BaseModel]] = {
     "run_analysis": RunAnalysis,
     "commit": Commit,
     "read_commit": ReadCommit,
+    "list_files": ListFiles,
+    "search": Search,
+    "delete": Delete,
 }
 
 
-def tools_for(search: Search) -> tuple[Tool, ...]:
-    if search.mode == "one-shot":
+def tools_for(task: Task | spec.Search) -> tuple[Tool, ...]:
+    """Only those that are of use, since each one lengthens every request."""
+    if isinstance(task, spec.Search):  # TRANSITION
+        names = [n for n in list(ARGUMENTS)[:6] if task.analyses_per_commit or n != "run_analysis"]
+        return () if task.mode == "one-shot" else tuple(map(_describe, names))
+    if task.spec.search.mode == "one-shot":
         return ()
-    names = (name for name in ARGUMENTS if search.analyses_per_commit or name != "run_analysis")
-    return tuple(map(_describe, names))
+    is_folder = task.main_file is None
+    is_useful = {
+        "run_analysis": task.spec.search.analyses_per_commit > 0,
+        "list_files": is_folder or len(task.public) > LISTED,
+        "search": is_folder,
+        "delete": is_folder and Editable.of(task).allows_whole_files,
+    }
+    return tuple(_describe(name) for name in ARGUMENTS if is_useful.get(name, True))
 
 
 @cache
@@ -74,5 +108,6 @@ def _describe(name: str) -> Tool:
         argument: {key: field[key] for key in ("type", "description") if key in field}
         for argument, field in schema["properties"].items()
     }
-    parameters = {"type": "object", "properties": properties, "required": schema["required"]}
+    required = schema.get("required", [])
+    parameters = {"type": "object", "properties": properties, "required": required}
     return Tool(name, getdoc(ARGUMENTS[name]) or "", parameters)

@@ -117,7 +117,7 @@ class _Patience(SequenceMatcher[bytes]):
     """Aligns by patience diff, as difflib's own way takes minutes on some long files."""
 
     def __init__(self, old: Sequence[bytes], new: Sequence[bytes]) -> None:
-        super().__init__()
+        super().__init__(a=(), b=())
         self._old, self._new = old, new
 
     def get_matching_blocks(self) -> list[Match]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from atoll.agentsys.models.interface import Reply, Request, Response, Situation, ToolCall, Usage
+from atoll.agentsys.models.interface import Reply, Request, Response, ToolCall, Usage
 from atoll.agentsys.offline.genome import Mutant, is_text
 from atoll.agentsys.offline.strategy import propose
 
@@ -32,29 +32,30 @@ def _reply(request: Request) -> Reply:
     mutant = propose(situation, rng)
     if mutant is None:
         return Reply(NO_CHANGE)
-    files = _changed_files(mutant, situation)
-    if not request.tools:
-        return Reply(_fenced(next(iter(files.values()), "")))
-    return Reply(
-        calls=tuple(
-            ToolCall(f"{stem}_{index}", name, json.dumps(arguments))
-            for index, (name, arguments) in enumerate(_calls(mutant, files))
-        )
-    )
-
-
-def _changed_files(mutant: Mutant, situation: Situation) -> dict[str, str]:
     workspace = (situation.recent[-1] if situation.recent else situation.best).program
-    return {
+    files = {
         path: content.decode()
         for path, content in mutant.program.items()
         if content != workspace.get(path) and is_text(content)
     }
+    if not request.tools:
+        return Reply(_fenced(next(iter(files.values()), "")))
+    deleted = [path for path in workspace if path not in mutant.program]
+    return Reply(
+        calls=tuple(
+            ToolCall(f"{stem}_{index}", name, json.dumps(arguments))
+            for index, (name, arguments) in enumerate(_calls(mutant, files, deleted))
+        )
+    )
 
 
-def _calls(mutant: Mutant, files: dict[str, str]) -> Iterator[tuple[str, dict[str, object]]]:
+def _calls(
+    mutant: Mutant, files: dict[str, str], deleted: list[str]
+) -> Iterator[tuple[str, dict[str, object]]]:
     if mutant.migrant is not None:
         yield "read_commit", {"id": mutant.migrant}
+    for path in deleted:
+        yield "delete", {"path": path}
     for path, content in files.items():
         yield "write", {"path": path, "content": content}
     yield "commit", {"message": mutant.message}

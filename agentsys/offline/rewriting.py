@@ -34,10 +34,12 @@ class Rewriter:
         sizes = [len(source.skeleton) + 1 for source in base.sources.values()]
         self._path, self._source = rng.choices(list(base.sources.items()), sizes)[0]
         self._tree = parse(self._source.text) if self._source.is_python else None
-        self._sites = sites(self._tree) if self._tree else []
+        found = sites(self._tree) if self._tree else []
+        self._sites = [site for site in found if self._source.allows(site.span)]
 
     def swap_operator(self) -> Mutant | None:
         spans = list(_operators(self._tree)) if self._tree else _spaced_operators(self._source)
+        spans = list(filter(self._source.allows, spans))
         if not spans:
             return None
         span = self._rng.choice(spans)
@@ -211,7 +213,7 @@ class Rewriter:
     def _edit(self, span: Span, new: str, how: str) -> Mutant | None:
         old = self._source.text[slice(*span)].decode()
         text = splice(self._source.text, [(span, new.encode())])
-        if new == old or (self._tree and parse(text) is None):
+        if new == old or not self._source.allows(span) or (self._tree and parse(text) is None):
             return None
         place = f"{self._path}:{self._source.line(span[0])}"
         message = f"{how}: `{_short(old)}` -> `{_short(new)}` ({place})"

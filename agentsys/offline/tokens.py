@@ -3,9 +3,13 @@
 import keyword
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate
 from typing import TypeAlias
+
+from atoll.tasks.markers import WORD, Marked, MarkerError
 
 Span: TypeAlias = tuple[int, int]
 """Offsets in bytes, as Python's parser counts them."""
@@ -55,6 +59,11 @@ class Source:
     numbers: tuple[Number, ...] = field(compare=False)
     operators: tuple[Span, ...] = field(compare=False)
     """Only those set off by spaces, which leaves out pointers, templates and signs."""
+    blocks: tuple[Span, ...] = field(compare=False)
+    """What may be edited. The numbers and operators all lie there."""
+
+    def allows(self, span: Span) -> bool:
+        return _within(span, self.blocks)
 
     def line(self, offset: int) -> int:
         return self.text.count(b"\n", 0, offset) + 1
@@ -62,14 +71,16 @@ class Source:
 
 @lru_cache(maxsize=512)
 def scan(text: bytes, is_python: bool) -> Source:
-    numbers, operators = [], []
+    numbers, operators, blocks = [], [], _blocks(text)
     for match in (_PYTHON if is_python else _OTHER).finditer(text):
+        if not _within(match.span(), blocks):
+            continue
         if match.lastgroup == "spaced":
             operators.append(match.span())
         elif match.lastgroup == "number" and _is_exact(match[0]):
             numbers.append(_signed(text, *match.span()))
     skeleton = splice(text, (((number.start, number.end), b"\0") for number in numbers))
-    return Source(skeleton, is_python, text, tuple(numbers), tuple(operators))
+    return Source(skeleton, is_python, text, tuple(numbers), tuple(operators), blocks)
 
 
 def splice(text: bytes, edits: Iterable[tuple[Span, bytes]]) -> bytes:
@@ -79,6 +90,20 @@ def splice(text: bytes, edits: Iterable[tuple[Span, bytes]]) -> bytes:
         pieces += [text[done:start], new]
         done = end
     return b"".join([*pieces, text[done:]])
+
+
+def _blocks(text: bytes) -> tuple[Span, ...]:
+    """Markers that do not pair up are none of the task's: an agent on another island left them."""
+    with suppress(MarkerError):
+        if WORD in text and (marked := Marked.parse(text)).blocks:
+            offsets = list(accumulate(map(len, marked.lines), initial=0))
+            # Short of the last line's ending, so that the marker keeps its line.
+            return tuple((offsets[b.start], offsets[b.stop] - 1) for b in marked.blocks)
+    return ((0, len(text)),)
+
+
+def _within(span: Span, blocks: Iterable[Span]) -> bool:
+    return any(start <= span[0] and span[1] <= end for start, end in blocks)
 
 
 def _is_exact(digits: bytes) -> bool:
