@@ -1,23 +1,27 @@
 """From a task's name or path, a preset and overrides to a `Task`. None of the task's code runs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from atoll.sandbox.interface import Files
 from atoll.tasks.consent import Trust, require_consent
 from atoll.tasks.folder import JOURNAL, PROGRAM, list_files, read_files, real
 from atoll.tasks.gather import gather
-from atoll.tasks.layers import Layer, command_line, file_layer
+from atoll.tasks.layers import Layer, arguments, command_line, file_layer, own_file
 from atoll.tasks.settings import Settings
 from atoll.tasks.spec import OFFLINE, Budget, Spec, SpecError
 from atoll.tasks.task import Task
 from atoll.tasks.wording import spec_error, suggest
 from atoll.tasks.yaml_reader import read_yaml
 
+if TYPE_CHECKING:
+    from atoll.tasks.importers.recognising import Imported
+
 __all__ = [
     "REVISABLE",
+    "Overrides",
     "bundled_tasks",
     "load_layered",
     "load_task",
@@ -33,10 +37,15 @@ _SPEC_NAMES = ("task.yaml", "task.yml")
 _OFFLINE_BUDGET = {"minutes": 0.5, "commits": None}
 REVISABLE = ("budget", "model", "island_models", "judge", "sandbox")
 
+Overrides: TypeAlias = Sequence[str] | Mapping[str, Any]
+"""Words of the form `key=value`, or values by dotted key."""
+
 
 def bundled_tasks() -> dict[str, Path]:
-    specs = sorted(_HERE.glob("bundled/*/task.yaml"))
-    return {spec.parent.name.replace("_", "-"): spec for spec in specs}
+    """Atoll's own tasks, then those that installed packages supply."""
+    own = _own_tasks()
+    others = {name: path for name, path in _installed().items() if path and name not in own}
+    return own | dict(sorted(others.items()))
 
 
 def presets() -> dict[str, Path]:
@@ -45,21 +54,30 @@ def presets() -> dict[str, Path]:
 
 def load_task(
     task: str | Path,
-    overrides: Sequence[str] = (),
+    overrides: Overrides = (),
     *,
     preset: str | None = None,
     trust: Trust = False,
 ) -> Task:
     """Read a bundled task, a folder or a YAML file; lay the preset over it, then the overrides."""
     named = [] if preset is None else [file_layer(_find_preset(preset))]
-    return load_layered(task, [*named, command_line(overrides)], trust)
+    return load_layered(task, [*named, _layer_of(overrides)], trust)
 
 
 def load_layered(task: str | Path, layers: Sequence[Layer], trust: Trust) -> Task:
     """Each layer keeps the file that it came from, which decides whether it needs consent."""
-    name, source = _find_task(task)
+    name, source = _find_task(task, layers)
+    if isinstance(source, Path):
+        return _load(name, source, [file_layer(own_file(source)), *layers], trust)[0]
+    from atoll.tasks.importers.adapting import adapt
+
+    loaded, settings = _load(name, source.file, [*source.layers, *layers], trust)
+    return adapt(loaded, source, settings)
+
+
+def _load(name: str, source: Path, layers: Sequence[Layer], trust: Trust) -> tuple[Task, Settings]:
     settings = Settings()
-    for layer in (file_layer(source), *layers):
+    for layer in layers:
         settings.lay(layer)
     spec = _anchor_programs(settings.spec(), settings)
     budgeted = any(settings.is_set("budget", key) for key in ("commits", "minutes", "tokens"))
@@ -67,16 +85,16 @@ def load_layered(task: str | Path, layers: Sequence[Layer], trust: Trust) -> Tas
         spec = _with(spec, "budget", **_OFFLINE_BUDGET)
     loaded = gather(name, source, spec, settings)
     require_consent(spec, settings, trust)
-    return loaded
+    return loaded, settings
 
 
-def revise(spec: Spec, overrides: Sequence[str], *, commits_made: int | None = None) -> Spec:
+def revise(spec: Spec, overrides: Overrides, *, commits_made: int | None = None) -> Spec:
     """Change the budget, the models or the sandbox of a run that is to be resumed.
 
     A run that had `offline`'s half minute loses it when given commits or an LLM. With an LLM and no
     new budget it gets the default number of commits on top of `commits_made`, if that is known.
     """
-    layer = command_line(overrides)
+    layer = _layer_of(overrides)
     settings = Settings(spec.model_dump(mode="json"))
     settings.lay(layer)
     revised = _anchor_programs(settings.spec(), settings)
@@ -115,23 +133,64 @@ def read_program(task: Task, path: Path) -> Files:
     return files
 
 
-def _find_task(task: str | Path) -> tuple[str, Path]:
-    path = Path(os.path.expanduser(task))
-    bundled = bundled_tasks()
-    for source in (*(path / name for name in _SPEC_NAMES), path):
-        if os.path.exists(source) and not os.path.isdir(source) and str(task):
-            if source == path and source.suffix == ".py":
-                raise SpecError(f"{task} is a program. Name a task's folder or its YAML file.")
-            folder = real(source.parent)
-            name = folder.name if source.name in _SPEC_NAMES else source.stem
-            return name.replace("_", "-") if folder.parent == _HERE / "bundled" else name, source
-    if (name := str(task).replace("_", "-")) in bundled:
-        return name, bundled[name]
+def _layer_of(overrides: Overrides) -> Layer:
+    return arguments(overrides) if isinstance(overrides, Mapping) else command_line(overrides)
+
+
+def _find_task(task: str | Path, layers: Sequence[Layer]) -> tuple[str, "Path | Imported"]:
+    """Return its name, and its spec or another tool's settings. A path comes before a name."""
+    path, name = Path(os.path.expanduser(task)), str(task).replace("_", "-")
+    if str(task) and (found := _task_at(path, layers)):
+        return found
+    if name in (own := _own_tasks()):
+        return name, own[name]
+    installed = _installed()
+    if name in installed:
+        if (place := installed[name]) is None or (found := _task_at(place, layers)) is None:
+            raise SpecError(f"{task} is an installed package's task, but its files are missing.")
+        return name, found[1]
     if os.path.isdir(path):
-        raise SpecError(f"{path} holds no task.yaml. Name a task's folder or its YAML file.")
-    raise SpecError(
-        f"{str(task)!r} is no file, folder or bundled task. {suggest(str(task), bundled)}".strip()
-    )
+        raise SpecError(
+            f"{path} holds no task.yaml. Name a task's folder or its YAML file. "
+            "For another tool's files under unusual names, add program=PATH evaluator=PATH."
+        )
+    choices = suggest(str(task), [*own, *installed])
+    raise SpecError(f"{str(task)!r} is no file, folder or bundled task. {choices}".strip())
+
+
+def _task_at(path: Path, layers: Sequence[Layer]) -> tuple[str, "Path | Imported"] | None:
+    if not os.path.exists(path):
+        return None
+    source = _spec_in(path)
+    if source.name in _SPEC_NAMES and not os.path.isdir(source):
+        folder = real(source.parent)
+        is_bundled = folder.parent == _HERE / "bundled"
+        return folder.name.replace("_", "-") if is_bundled else folder.name, source
+    if path.suffix == ".py" and not os.path.isdir(path):
+        raise SpecError(f"{path} is a program. Name a task's folder or its YAML file.")
+    from atoll.tasks.importers.recognising import recognise
+
+    if imported := recognise(path, layers):
+        return real(imported.file.parent).name, imported
+    return None if os.path.isdir(path) else (path.stem, path)
+
+
+def _spec_in(path: Path) -> Path:
+    """A folder's task.yaml, or else the path itself."""
+    specs = (path / name for name in _SPEC_NAMES)
+    return next((spec for spec in specs if os.path.exists(spec) and not os.path.isdir(spec)), path)
+
+
+def _own_tasks() -> dict[str, Path]:
+    specs = sorted(_HERE.glob("bundled/*/task.yaml"))
+    return {spec.parent.name.replace("_", "-"): spec for spec in specs}
+
+
+def _installed() -> dict[str, Path | None]:
+    from atoll.tasks.importers.installed import installed_tasks  # reads every package's metadata
+
+    folders = installed_tasks().items()
+    return {name.replace("_", "-"): folder and _spec_in(folder) for name, folder in folders}
 
 
 def _find_preset(preset: str) -> Path:

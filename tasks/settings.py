@@ -1,5 +1,6 @@
 """Layers of settings, laid one over another into a spec."""
 
+import json
 from copy import deepcopy
 from typing import Any
 
@@ -54,9 +55,12 @@ class Settings:
 
     def spec(self) -> Spec:
         try:
-            return Spec.model_validate(self._data)
+            spec = Spec.model_validate(self._data)
         except ValidationError as error:
             raise spec_error(error, Spec, self._where) from None
+        for layer in self._layers:
+            _refuse_broken_text(layer)
+        return spec
 
     def _where(self, key: Key) -> str:
         setter = key if self.is_set(*key) or len(key) < 2 else key[:-1]
@@ -90,6 +94,15 @@ class Settings:
                 holder[slot] = [] if is_list(inside(Spec, *key[:depth])) else {}
             holder = holder[slot]
         holder[_slot(layer, holder, key)] = value
+
+
+def _refuse_broken_text(layer: Layer) -> None:
+    """A shell's stray byte, or an escape in YAML, can make text that no journal can hold."""
+    for key, value in layer.settings:
+        try:
+            json.dumps([key, value], ensure_ascii=False, default=str).encode()
+        except UnicodeEncodeError:
+            raise layer.error(key, "this is not valid UTF-8 text.") from None
 
 
 def _slot(layer: Layer, holder: Any, key: Key) -> str | int:

@@ -1,0 +1,159 @@
+"""Keeps the program's text from becoming code on the evaluator's side of the proxy.
+
+The evaluator is taken to be honest and the program hostile. The file at the program's path only
+ever holds a stub. Text of the program's choosing reaches the evaluator when it opens that path or
+gets a string back; from then on it may not execute, unpickle or start anything new. State is kept
+in files, which all of the evaluator's processes see.
+"""
+
+import builtins
+import filecmp
+import io
+import json
+import os
+import sys
+import tokenize  # noqa: F401 - so that it keeps the real `open`, and tracebacks quote the stub
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import Any, NoReturn
+
+VARIABLE = "ATOLL_PROXY"
+"""Names the guard's folder, for the Pythons that an evaluator starts."""
+
+_RUNS_CODE = {"exec", "function.__new__", "pickle.find_class"}
+_STARTS_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"}
+_IMPORTERS = {"importlib._bootstrap", "_frozen_importlib", "runpy"}
+# These execute or unpickle only what they made themselves.
+_GENERATORS = {"collections", "dataclasses", "multiprocessing", __package__}
+_MAY_OPEN_STUB = {"runpy", "traceback", "warnings"}
+
+
+class Breach(BaseException):
+    """The proxy cannot serve this use. It passes through an evaluator's `except Exception`."""
+
+
+class Records:
+    """What has happened in one evaluation, in any of its processes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def add(self, name: str, line: str = "") -> None:
+        with (self.folder / name).open("a") as file:
+            file.write(f"{line}\n")
+
+    def has(self, name: str) -> bool:
+        return (self.folder / name).exists()
+
+    def read(self, name: str) -> list[str]:
+        return (self.folder / name).read_text().splitlines() if self.has(name) else []
+
+    def breach(self, reason: str) -> NoReturn:
+        self.add("breaches", reason)
+        raise Breach(reason)
+
+
+class Guard:
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        brief = json.loads(records.read("brief")[0])
+        self.objects: list[str] | None = brief["objects"]
+        """Those whose attributes may be used; None in the trial, which lists them."""
+        self._program: str = brief["program"]
+        self._stage: str = brief["stage"]
+        self._private: str = brief["private"]
+        self._writable = tuple(brief["writable"])
+
+    def watch(self) -> None:
+        """From now until this process ends."""
+        sys.addaudithook(self._audit)
+
+    def serve_source(self, source: bytes) -> None:
+        """Have `open` give the program's real text, for checks on its length or its words."""
+        real_open = io.open
+
+        def opener(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
+            if not self._is_program(file) or set(mode) - set("rbt"):
+                return real_open(file, mode, *args, **options)
+            self.records.add("text")
+            options |= zip(("buffering", "encoding", "errors", "newline"), args, strict=False)
+            decoding = (options.get(name) for name in ("encoding", "errors", "newline"))
+            content = io.BytesIO(source)
+            return content if "b" in mode else io.TextIOWrapper(content, *decoding)  # type: ignore[arg-type]
+
+        builtins.open = io.open = opener
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open":
+            if self._is_program(args[0]) and not self._opens_to_import():
+                self.records.breach("the evaluator uses the program's file other than by `open`")
+        elif event in _RUNS_CODE:
+            if self.records.has("text") and not self._is_known_code(args[0]):
+                self.records.breach(
+                    "the evaluator executes code after it has text from the program"
+                )
+        elif event in _STARTS_PROGRAM and not self._in_library_import():
+            self._check_command(args)
+
+    def _check_command(self, args: tuple[Any, ...]) -> None:
+        if self.records.has("text"):
+            self.records.breach("the evaluator runs a command after it has text from the program")
+        names_program = os.path.basename(self._program) in repr(args[:2])
+        is_python = os.path.basename(str(args[0])).startswith("python")
+        if not self._program.endswith(".py") or (names_program and not is_python):
+            self.records.breach("the evaluator hands the program to another command")
+
+    def _is_program(self, file: object) -> bool:
+        if not isinstance(file, str | bytes | os.PathLike):
+            return False
+        path = os.fsdecode(file)
+        same_name = os.path.basename(path) == os.path.basename(self._program)
+        return same_name and os.path.realpath(path) == os.path.realpath(self._program)
+
+    def _opens_to_import(self) -> bool:
+        return any(
+            frame.f_code.co_name == "get_code" or _module(frame) in _MAY_OPEN_STUB
+            for frame in self._library_frames()
+        )
+
+    def _is_known_code(self, code: object) -> bool:
+        caller = next(_callers())
+        if _module(caller) in _IMPORTERS and isinstance(code, CodeType):
+            return self._is_known_file(code.co_filename)
+        return _module(caller).partition(".")[0] in _GENERATORS or self._in_library_import()
+
+    def _is_known_file(self, name: str) -> bool:
+        """Whether it is installed, the stub, or a file of the task as the task has it."""
+        path = os.path.abspath(name)
+        if name.startswith("<frozen ") or self._is_program(path):
+            return True
+        original = path.replace(self._stage, self._private, 1)
+        if original.startswith(self._writable):
+            return False
+        return original == path or (os.path.isfile(original) and filecmp.cmp(original, path, False))
+
+    def _in_library_import(self) -> bool:
+        return any(
+            frame.f_code.co_name == "<module>" and _module(frame) != "__main__"
+            for frame in self._library_frames()
+        )
+
+    def _library_frames(self) -> Iterator[FrameType]:
+        """The callers since the evaluator's own code last had its say."""
+        for frame in _callers():
+            if frame.f_code.co_filename.startswith(self._writable):
+                return
+            yield frame
+
+
+def _callers() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if _module(frame) != __name__:
+            yield frame
+        frame = frame.f_back
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))

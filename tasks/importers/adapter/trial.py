@@ -1,0 +1,83 @@
+"""Choosing between the proxy and a shared process: once, from the starting program alone."""
+
+import math
+import time
+from dataclasses import replace
+
+from atoll.tasks.runtime import Candidate
+
+from . import attempts
+from .plan import Plan
+from .verdict import Verdict
+
+MOST_ROUNDS = 6
+PATIENCE_SECONDS = 30
+"""After this long, scores that vary get no further rounds."""
+NEAR = 0.1
+"""How far the proxy may move a score that varies anyway, as one that counts time does."""
+
+
+class Trial:
+    def __init__(self, plan: Plan, start: Candidate) -> None:
+        self.objects: set[str] = set()
+        self._plan = plan
+        self._start = start
+        self._breaches: list[str] = []
+
+    def objection(self) -> str | None:
+        """Return why the proxy will not do for this evaluator, if it will not."""
+        # A better program will reach stages that the starting one does not.
+        ungated = replace(self._plan, thresholds=[-math.inf for _ in self._plan.thresholds])
+        for plan in [ungated, self._plan] if self._plan.thresholds else [self._plan]:
+            apart = self._separate(plan)
+            if self._breaches or self._plan.isolation == "separate":
+                return next(iter(self._breaches), None)
+            together = self._shared(plan)
+            if max(apart, together) > -math.inf:
+                return self._difference(plan, [apart], [together])
+        return None
+
+    def _difference(self, plan: Plan, apart: list[float], together: list[float]) -> str | None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not _overlap(apart, together, 1e-9):
+            is_steady = len(apart) > 1 and len({*apart, *together}) == 2
+            if len(apart) > 1 and not is_steady and _overlap(apart, together, NEAR):
+                return None
+            is_late = len(apart) > 1 and time.monotonic() > deadline
+            if is_steady or is_late or len(apart) == MOST_ROUNDS:
+                return (
+                    f"the starting program {_told(together[0])} in the evaluator's process "
+                    f"but {_told(apart[0])} outside it"
+                )
+            apart.append(self._separate(plan))
+            together.append(self._shared(plan))
+        return None
+
+    def _separate(self, plan: Plan) -> float:
+        records = attempts.new_records()
+        verdict = attempts.in_a_fork(
+            lambda: attempts.separate(plan, self._start, records, trial=True), plan.seconds
+        )
+        self._breaches += records.read("breaches")
+        self.objects.update(records.read("objects"))
+        return self._score(verdict)
+
+    def _shared(self, plan: Plan) -> float:
+        return self._score(
+            attempts.in_a_fork(lambda: attempts.shared(plan, self._start), plan.seconds)
+        )
+
+    def _score(self, verdict: Verdict) -> float:
+        score = verdict.metrics.get(self._plan.metric, math.nan)
+        return score if math.isfinite(score) and not verdict.failed else -math.inf
+
+
+def _overlap(ours: list[float], theirs: list[float], tolerance: float) -> bool:
+    """Whether their ranges meet, to a relative tolerance."""
+    higher_floor, lower_ceiling = max(min(ours), min(theirs)), min(max(ours), max(theirs))
+    near = math.isclose(higher_floor, lower_ceiling, rel_tol=tolerance, abs_tol=1e-12)
+    return higher_floor <= lower_ceiling or near
+
+
+def _told(score: float) -> str:
+    return "fails" if score == -math.inf else f"scores {score:.6g}"
