@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 from atoll.agentsys.cli.terminal import dollars, inert, print_json
 from atoll.agentsys.engine.preflight import Cast, check_search
+from atoll.tasks.editable import Editable
 from atoll.tasks.lab import open_lab
 from atoll.tasks.task import Task
 
@@ -16,6 +17,7 @@ def show_plan(task: Task, *, as_json: bool) -> None:
     cast = Cast.of(task.spec, need_keys=False)
     check_search(task)
     task, sandbox = asyncio.run(_prepare(task, cast))
+    Editable.of(task)  # refuses a wrong pattern, or unbalanced markers
     most_usd = task.spec.budget.usd if cast.paid else 0.0
     plan: dict[str, Any] = {
         "spec": task.spec.model_dump(mode="json"),

@@ -18,7 +18,7 @@ from atoll.agentsys.cli.terminal import (
     styled,
 )
 from atoll.agentsys.engine.halt import BUDGETS, DONE
-from atoll.agentsys.journal.folder import ARTIFACTS, BEST
+from atoll.agentsys.journal.folder import ARTIFACTS, BEST, PATCH
 from atoll.agentsys.journal.summary import Summary
 from atoll.islands.policy import START
 from atoll.tasks.spec import OFFLINE
@@ -109,6 +109,8 @@ def _result(summary: Summary) -> Iterator[Text]:
             text = (folder / ARTIFACTS / HEADLINE).read_text("utf-8", errors="replace")
             yield styled(f"\n{text[:HEADLINE_CHARS].rstrip()}\n")
     yield styled(f"Program: {folder / BEST}")
+    if (folder / PATCH).exists():
+        yield styled(f"Patch: {folder / PATCH} (its first line says how to apply it)")
     for name in summary["artifacts"][:10]:
         yield styled(f"Artifact: {folder / ARTIFACTS / name}")
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from atoll.agentsys.journal.store import Journal, JournalFull
 from atoll.agentsys.journal.summary import Summary, keep_summary, summarise
 from atoll.islands.policy import PolicyError
 from atoll.sandbox.interface import SandboxError
-from atoll.tasks.loader import REVISABLE, revise
+from atoll.tasks.loader import REVISABLE, Overrides, revise
 from atoll.tasks.results import EvaluatorError
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
@@ -58,7 +57,7 @@ async def start(task: Task, out: Path | None = None, observer: Observer | None =
 
 async def resume(
     folder: Path,
-    overrides: Sequence[str] = (),
+    overrides: Overrides = (),
     observer: Observer | None = None,
     *,
     rescore: bool = False,

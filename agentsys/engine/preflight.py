@@ -70,7 +70,7 @@ def check_search(task: Task) -> None:
 def check_fit(system: str, task: Task, cast: Cast) -> None:
     """A folder can be worked on a file at a time; a single file has to be in view."""
     source = decode(task.program[task.main_file]) if task.main_file else ""
-    tokens = estimate_tokens([system, source, *tools_for(task.spec.search)])
+    tokens = estimate_tokens([system, source, *tools_for(task)])
     for profile in cast.islands:
         if tokens > INSTRUCTIONS_SHARE * profile.context_tokens:
             raise SpecError(

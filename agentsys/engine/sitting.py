@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack
 
 from atoll.agentsys.agent.crew import Crew, TurnRunner, turn_runner
-from atoll.agentsys.agent.prompting import render
+from atoll.agentsys.agent.instructions import system_prompt
 from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.tools import tools_for
 from atoll.agentsys.engine.committer import Committer
@@ -69,7 +69,7 @@ class Sitting:
         run, task = self._run, lab.task
         run.record(Opened(kind=lab.sandbox))
         if run.state.system is None or (self._rescoring and not run.state.history.commits):
-            system = render("system", task=task, spec=task.spec)
+            system = system_prompt(task)
             run.record(Prepared(task=store_task(task, run.journal), system=system))
         for note in task.notices:
             run.record(Noted(text=note))
@@ -89,7 +89,7 @@ class Sitting:
 
     async def _search(self, lab: Lab, scorer: Scorer, run_turn: TurnRunner) -> Halt:
         run = self._run
-        committer, tools = Committer(run, scorer), tools_for(run.spec.search)
+        committer, tools = Committer(run, scorer), tools_for(lab.task)
         stations = [
             Station(run, lab, committer, self._gateways[id(profile)], run.state.system or "", tools)
             for profile in self._cast.islands

@@ -16,6 +16,7 @@ from atoll.tasks.spec import SpecError
 
 LOCK_NAME = "journal.lock"
 BEST = "best"
+PATCH = "best.patch"
 ARTIFACTS = "artifacts"
 
 
@@ -34,7 +35,7 @@ def make_folder(out: Path | None, task_name: str) -> Path:
                     f"--out {out} holds another run.\n"
                     f"Go on with it by `atoll resume {out}`, or name a new folder."
                 )
-    for name in (BEST, ARTIFACTS):
+    for name in (BEST, PATCH, ARTIFACTS):
         if (out / name).exists():
             raise SpecError(f"--out {out} holds `{name}`, which a run replaces. Name a new folder.")
     return out

@@ -67,6 +67,7 @@ class Trial:
     fitness: float | None
     """Higher is better; None for a failure."""
     program: Mapping[str, bytes]
+    """The files that may be edited."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""What `import atoll` offers: the commands, as functions."""

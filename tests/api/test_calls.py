@@ -1,0 +1,174 @@
+import asyncio
+import math
+import signal
+import subprocess
+import sys
+import threading
+from math import sqrt as root
+
+import numpy as np
+import pytest
+
+import atoll
+from tests.support.model_server import Fail, ModelServer
+from tests.support.runs import climber, events_of, returning, summary_of
+
+NATIVE = {"sandbox": {"kind": "native"}}
+ERROR = {"metric": "error", "goal": "minimize"}
+
+xs = np.array([[0.0, 1.0, 2.0, 5.0]], dtype=np.float32)
+SECRET = {"slope": 4.25, "limits": (math.inf,), "name": 'a "b"\n'}
+
+
+def truth(x):
+    return SECRET["slope"] * x - root(49)
+
+
+def predict(xs):
+    return 1.0 * xs + math.cos(0.0)
+
+
+def squared_error(candidate, split):
+    assert xs.dtype == np.float32 and SECRET["limits"] == (math.inf,)
+    return {"error": sum((candidate.call("predict", x) - truth(x)) ** 2 for x in xs[0].tolist())}
+
+
+def from_functions(**more):
+    parts = {"description": 'Predict "y".\n', "program": predict, "evaluator": squared_error}
+    return {**parts, "objective": ERROR, **NATIVE, **more}
+
+
+def scripted(server, commits):
+    model = server.settings("chat") | {"context_tokens": 32000}
+    return {"model": model, "budget": {"commits": commits}, "quiet": True, **NATIVE}
+
+
+def test_a_search_runs_from_functions_and_carries_only_what_each_refers_to(tmp_path):
+    run = atoll.run(**from_functions(budget={"commits": 40}, out=tmp_path / "run"))
+
+    assert run.summary == summary_of("show", run.folder)
+    assert run.summary["initial"]["score"] == 8**2 + 4.75**2 + 1.5**2 + 8.25**2
+    assert run.score < run.summary["initial"]["score"]
+    assert run.files(0) == {
+        "program.py": b"import math\n\n\ndef predict(xs):\n    return 1.0 * xs + math.cos(0.0)\n"
+    }
+    assert run.files()["program.py"] == (run.folder / "best" / "program.py").read_bytes()
+
+    resumed = atoll.resume(run, **{"budget.commits": 43})
+    assert resumed.summary["commits"] == 43
+    assert not events_of(run.folder, "note")
+
+
+def test_eval_takes_a_task_or_arguments_and_a_path_a_text_or_a_function(task, tmp_path):
+    def f(x):
+        return 9
+
+    (tmp_path / "other.py").write_text(returning(7))
+    programs = [None, tmp_path / "other.py", returning(8), f]
+    assert [atoll.eval(task, one, **NATIVE).score for one in programs] == [1, 7, 8, 9]
+    assert atoll.eval(**from_functions(program=truth, evaluator=truth_at_two)).score == 1.5
+    assert "ZeroDivisionError" in atoll.eval(task, returning("1 / 0"), **NATIVE).failure.detail
+
+
+def truth_at_two(candidate, split):
+    return {"error": candidate.call("truth", 2)}
+
+
+def scores_the_start(candidate, split):
+    return {"error": predict(1.0)}
+
+
+LOCK = threading.Lock()
+
+
+def holds_a_lock(candidate, split):
+    return {"error": LOCK.locked()}
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"evaluator": scores_the_start}, "only ever the starting program"),
+        ({"evaluator": holds_a_lock}, "`LOCK` holds a lock"),
+        ({"program": lambda x: x}, "made with `def`"),
+        ({"budgit": {"commits": 3}}, "budget"),
+        ({"budget": {"commits": object()}}, "budget: a object is no setting"),
+        ({"model": "gpt"}, "openai/MODEL"),
+        ({"objective": None}, "objective"),
+    ],
+)
+def test_wrong_arguments_name_their_cause(wrong, message, tmp_path):
+    with pytest.raises(atoll.SpecError, match=message):
+        atoll.run(**from_functions(**wrong, out=tmp_path / "run"))
+    assert not (tmp_path / "run").exists()
+
+
+async def test_the_callback_gets_every_event_in_both_forms_inside_a_running_loop(task, tmp_path):
+    heard, awaited = [], []
+
+    async def hear_slowly(event):
+        await asyncio.sleep(0.001)
+        awaited.append(event)
+
+    with ModelServer(climber()) as server:
+        one = atoll.run(task, out=tmp_path / "a", on_event=heard.append, **scripted(server, 3))
+        other = await atoll.run_async(
+            task, out=tmp_path / "b", on_event=hear_slowly, **scripted(server, 3)
+        )
+    assert heard == list(one.log())
+    assert awaited == list(other.log())
+    assert [event["seq"] for event in heard] == [e["seq"] for e in events_of(one.folder)]
+
+
+def test_an_error_in_the_callback_stops_the_run_and_loses_nothing(task, tmp_path):
+    def hear(event):
+        if event["type"] == "commit" and event["id"] == 2:
+            raise KeyError("mine")
+
+    with ModelServer(climber()) as server:
+        with pytest.raises(KeyError, match="mine"):
+            atoll.run(task, out=tmp_path / "run", on_event=hear, **scripted(server, 500))
+        stopped = atoll.open(tmp_path / "run")
+        assert stopped.summary["stop_reason"] == "interrupted"
+        goal = stopped.summary["commits"] + 2
+        assert atoll.resume(stopped, budget={"commits": goal}).summary["commits"] == goal
+
+
+async def test_an_interrupt_in_a_notebook_stops_the_run_resumably(task, tmp_path):
+    def interrupt(event):
+        if event["type"] == "commit" and event["id"] == 1:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # as a kernel has it
+    try:
+        with ModelServer(climber()) as server, pytest.raises(KeyboardInterrupt):
+            atoll.run(task, out=tmp_path / "run", on_event=interrupt, **scripted(server, 5000))
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert atoll.open(tmp_path / "run").summary["stop_reason"] == "interrupted"
+
+
+def test_a_fault_raises_with_the_run(task, tmp_path):
+    with (
+        ModelServer(lambda seen: Fail("quota")) as server,
+        pytest.raises(atoll.RunFailed, match="provider") as failed,
+    ):
+        atoll.run(task, out=tmp_path / "run", **scripted(server, 3))
+    assert failed.value.run.folder == tmp_path / "run"
+
+
+def test_a_files_settings_need_trust_and_arguments_do_not(task):
+    with (task / "task.yaml").open("r+") as file:
+        text = file.read()
+        file.seek(0)
+        file.write(text[:-1] + ', "sandbox": {"kind": "native", "env": ["HOME"]}}')
+    with pytest.raises(atoll.SpecError, match=r"sandbox\.env"):
+        atoll.eval(task)
+    assert atoll.eval(task, trust=True).score == 1
+    assert atoll.eval(task, sandbox={"env": ["HOME"]}).score == 1
+
+
+def test_every_name_resolves_and_importing_loads_nothing():
+    assert all(getattr(atoll, name).__name__ == name for name in atoll.__all__)
+    code = "import atoll, sys; print([m for m in sys.modules if m.startswith(('atoll.', 'numpy'))])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
