@@ -10,13 +10,15 @@ from tests.support.tasks import write_task
 PADDING = "# A line of commentary, which brings the program to a realistic size.\n" * 21
 
 
-def program(value: float) -> str:
-    """About 1.5 kB, and imports NumPy."""
+def program(value: float, *, numpy: bool = True) -> str:
+    """About 1.5 kB."""
+    if not numpy:
+        return f"{PADDING}\ndef f(x):\n    return {value}\n"
     return f"import numpy as np\n\n{PADDING}\ndef f(x):\n    return np.float64({value})\n"
 
 
-def toy_task(folder: Path) -> Path:
-    return write_task(folder / "task", program=program(1))
+def toy_task(folder: Path, *, numpy: bool = True) -> Path:
+    return write_task(folder / "task", program=program(1, numpy=numpy))
 
 
 def atoll(*words: object) -> dict:

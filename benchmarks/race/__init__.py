@@ -1,0 +1,1 @@
+"""Atoll and OpenEvolve, side by side against one model server."""

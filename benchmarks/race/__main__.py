@@ -1,0 +1,96 @@
+"""Atoll and OpenEvolve, side by side against one model server, timed as whole processes.
+
+python -m benchmarks.race [--cases ...] [--kinds native docker] [--rounds 3] [--image IMAGE]
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.race.analyses import analysis_ms, docker_exec_ms
+from benchmarks.race.contenders import Case, run_atoll, run_openevolve
+from benchmarks.race.processes import Finished
+from benchmarks.race.server import Replies, serving
+
+CASES = {
+    "latency": Case("64 in flight, 1 s of latency", 640, 64, Replies(latency=1)),
+    "isolated": Case("No latency; NumPy in a process of its own", 1000, 4, Replies(numpy=True)),
+    "unisolated": Case("No latency; OpenEvolve scores in its worker", 2000, 4, Replies()),
+    "tokens": Case("As `latency`, streamed a token at a time", 640, 64, Replies(1, chunk_chars=4)),
+}
+PEER = "openevolve"
+
+Contender = Callable[..., Finished]
+
+
+class Lap(NamedTuple):
+    rate: float
+    first_request: float
+    peak_mb: float
+
+
+def lap(case: Case, contender: Contender, *, weigh: bool = False) -> Lap:
+    with tempfile.TemporaryDirectory() as folder, serving(case.replies) as server:
+        finished = contender(case, server.url, Path(folder), weigh=weigh)
+        first_request = server.first_request.value - finished.began
+    return Lap(case.candidates / finished.seconds, first_request, finished.peak_mb)
+
+
+def race(case: Case, contenders: dict[str, Contender], rounds: int) -> None:
+    print(f"\n{case.title}; {case.candidates:,} candidates")
+    laps: dict[str, list[Lap]] = {name: [] for name in contenders}
+    for _ in range(rounds):  # in turn, so that a slow spell of the machine falls on all
+        for name, contender in contenders.items():
+            laps[name].append(lap(case, contender))
+    rates = {name: statistics.median(one.rate for one in own) for name, own in laps.items()}
+    for name, own in laps.items():
+        ratio = f"{rates[name] / rates[PEER]:5.2f}x" if PEER in rates else ""
+        spread = f"({min(own).rate:.1f} to {max(own).rate:.1f})"
+        first = statistics.median(one.first_request for one in own)
+        print(f"  {name:11}{rates[name]:7.1f}/s {spread:17}{ratio}  first request at {first:.2f} s")
+
+
+def weigh_in(contenders: dict[str, Contender]) -> None:
+    """A container's processes are not the command's children, so `docker` is left out."""
+    print(f"\nPeak memory (PSS): {CASES['latency'].title}")
+    for name in sorted(contenders.keys() - {"docker"}):
+        print(f"  {name:11}{lap(CASES['latency'], contenders[name], weigh=True).peak_mb:7.0f} MB")
+
+
+def main() -> None:
+    everything = [*CASES, "memory", "analysis"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=everything, default=everything)
+    parser.add_argument("--kinds", nargs="+", default=["native", "docker"])
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--image", default=os.environ.get("ATOLL_TEST_IMAGE", "python:3.11-slim"))
+    parser.add_argument("--candidates", type=int, help="in place of each case's own number")
+    parser.add_argument("--alone", action="store_true", help="leave OpenEvolve out")
+    options = parser.parse_args()
+    sandboxes = {k: [f"sandbox.kind={k}", f"sandbox.image={options.image}"] for k in options.kinds}
+    contenders: dict[str, Contender] = {} if options.alone else {PEER: run_openevolve}
+    contenders |= {kind: partial(run_atoll, sandbox=words) for kind, words in sandboxes.items()}
+    print(f"OpenEvolve {version(PEER)}, {os.cpu_count()} cores, medians of {options.rounds} rounds")
+    for name in options.cases:
+        if name == "memory":
+            weigh_in(contenders)
+        elif name == "analysis":
+            print("\nStarting an analysis that imports NumPy")
+            if "docker" in sandboxes:
+                print(f"  docker exec{docker_exec_ms(sandboxes['docker']):7.1f} ms")
+            for kind, words in sandboxes.items():
+                print(f"  {kind:11}{analysis_ms(words):7.1f} ms")
+        else:
+            case = replace(CASES[name], candidates=options.candidates or CASES[name].candidates)
+            race(case, contenders, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
