@@ -1,0 +1,1 @@
+"""Learning a simulator from recorded transitions, and planning with it."""
