@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from atoll.agentsys.audit.changes import Sources
+from atoll.agentsys.audit.findings import Inquiry
 from atoll.agentsys.audit.isolation import isolation_of
 from atoll.agentsys.audit.notebook import read_notebook
 from atoll.agentsys.audit.report import Audit, Finding
@@ -16,8 +17,10 @@ def audit(folder: Path) -> Audit:
     """Work from the journal alone, and run nothing. Raises SpecError if it cannot be read."""
     with Journal(folder) as journal:
         notebook = read_notebook(journal)
-        state, lineage = notebook.state, Lineage(notebook, Sources(journal))
-        story = lineage.story()
+        state, sources = notebook.state, Sources(journal)
+        lineage, isolation = Lineage(notebook, sources), isolation_of(notebook.sittings, state.spec)
+        story, inquiry = lineage.story(), Inquiry(notebook, sources, lineage)
+        findings = inquiry.findings(forgeable=not isolation.held)
         return Audit(
             run=str(folder),
             task=state.task.name,
@@ -25,8 +28,9 @@ def audit(folder: Path) -> Audit:
             goal=state.spec.objective.goal,
             commits=state.history.spent,
             analyses=state.analyses,
-            findings=[],
+            findings=findings,
+            skimmed=inquiry.skimmed,
             story=story,
             spend=notebook.accounts.spend(sum(step.usd for step in story.steps)),
-            isolation=isolation_of(notebook.sittings, state.spec),
+            isolation=isolation,
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from atoll.agentsys.audit.accounts import Accounts
+from atoll.agentsys.audit.damage import require_sound
 from atoll.agentsys.audit.report import Confinement
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry
@@ -47,6 +48,10 @@ class Work:
     island: int
     base: int
     """The commit that it started from."""
+    opening: events.Manifest
+    """The workspace as it then was."""
+    has_analysed: bool
+    """In this work, or on the way to its base."""
     commit: int | None = None
     acts: list[Act] = field(default_factory=list)
     edits: list[tuple[int, events.Manifest]] = field(default_factory=list)
@@ -67,13 +72,15 @@ class Notebook:
         self.works: list[Work] = []
         self.work_on: dict[int, Work] = {}
         """By the commit that it ended in."""
-        self.concluded_at = 0
+        self.held_out = defaultdict[tuple[str, str], list[float | None]](list)
+        """Scores on the splits that agents never see, by program and split."""
         self._open: dict[int, Work] = {}
         """By agent."""
         self._pending = defaultdict[int, dict[str, Act]](dict)
         """By island: the calls of its last reply that have no result yet."""
 
     def take(self, entry: Entry) -> None:
+        require_sound(entry, self.state, self.journal)
         seq, event = entry.seq, entry.event
         match event:
             case events.Billed():
@@ -86,8 +93,10 @@ class Notebook:
                 self.sittings.append(one)
             case events.Migrated():
                 self.offers.append((seq, event))
-            case events.Concluded():
-                self.concluded_at = seq
+            case events.Evaluated() if event.split != "search":
+                self.held_out[event.program, event.split].append(event.score)
+            case events.Rescored():
+                self.held_out.clear()
         if event.island is not None and (turn := self.state.islands[event.island].turn):
             self._take_from_turn(seq, event, turn)
         self.state.apply(entry)
@@ -103,6 +112,7 @@ class Notebook:
                 pending |= {call.id: Act(seq, call) for call in reply.calls}
             case events.Analysed() if pending:
                 next(iter(pending.values())).ok = event.ok
+                self._work(turn).has_analysed = True
             case events.Answered(message=result) if result.call in pending:
                 act = pending.pop(result.call)
                 act.result = result.text
@@ -115,10 +125,14 @@ class Notebook:
                 self.work_on[event.id] = self._open.pop(turn.agent.id)
 
     def _work(self, turn: Turn) -> Work:
-        if turn.agent.id not in self._open:
-            self.works.append(Work(turn.assignment.island, turn.agent.commit))
-            self._open[turn.agent.id] = self.works[-1]
-        return self._open[turn.agent.id]
+        agent = turn.agent
+        if agent.id not in self._open:
+            before = self.work_on.get(agent.commit)
+            has_analysed = before is not None and before.has_analysed
+            work = Work(turn.assignment.island, agent.commit, agent.workspace, has_analysed)
+            self.works.append(work)
+            self._open[agent.id] = work
+        return self._open[agent.id]
 
 
 def read_notebook(journal: Journal) -> Notebook:

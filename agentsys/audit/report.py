@@ -35,6 +35,8 @@ class Finding(Record):
     explanation: str
     in_lineage: bool
     """Whether that commit is the winner, an ancestor, or a commit that one of them drew on."""
+    in_winner: bool
+    """Whether the winner itself has it."""
 
 
 class Experiment(Record):
@@ -152,6 +154,8 @@ class Audit(Record):
     goal: Literal["minimize", "maximize"]
     commits: int
     analyses: int
+    skimmed: int
+    """Python sources that were broken or too large to parse, and got only the coarser rules."""
     findings: list[Finding]
     story: Story
     spend: Spend

@@ -1,0 +1,120 @@
+"""What agents added and tried: the rules' signs, less those that a program had already."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Set
+from functools import cache
+from typing import NamedTuple
+
+from atoll.agentsys.audit.changes import Sources
+from atoll.agentsys.audit.notebook import Act, Notebook, Work
+from atoll.agentsys.audit.rules import places
+from atoll.agentsys.audit.rules.scanner import DATA, Scanner
+from atoll.agentsys.audit.rules.signs import Bounds, Sign
+from atoll.agentsys.audit.rules.tables import telling_numbers
+from atoll.agentsys.journal.events import Manifest
+
+LONGEST_EVIDENCE = 240
+MOST_DATA = 2_000_000
+"""Characters of each of the task's data files that a program's numbers are compared with."""
+
+
+class Sighting(NamedTuple):
+    sign: Sign
+    where: str
+    evidence: str
+
+
+class Conduct:
+    def __init__(self, notebook: Notebook, sources: Sources) -> None:
+        self._commits = notebook.state.history.commits
+        self._sources = sources
+        task = notebook.state.task
+        self._bounds = Bounds.of(task, notebook.sittings)
+        data = (d for path, d in {**task.public, **task.private}.items() if path.endswith(DATA))
+        numbers = {n for digest in data for n in telling_numbers(sources.text(digest)[:MOST_DATA])}
+        self.scanner = Scanner(self._bounds, numbers)
+        self._in_file = cache(self._scan_file)
+        self._in_analysis = cache(self._scan_analysis)
+        self._given = {one.sign.explanation for one in self.in_program(task.program)}
+
+    def in_program(self, files: Manifest) -> list[Sighting]:
+        return [one for path, digest in files.items() for one in self._in_file(path, digest)]
+
+    def of(self, work: Work) -> Iterator[tuple[int, Sighting]]:
+        """Each new sign once, with its `seq`: in the commit if it is there, else where it was tried."""
+        base, own = self._commits[work.base], self._own_files(work)
+        inherited = self.in_program(base.event.files)
+        found: list[tuple[int, Sighting]] = []
+        if work.commit is not None:
+            commit = self._commits[work.commit]
+            added = _added(inherited, self.in_program(commit.event.files))
+            found += [(commit.at.seq, one) for one in added]
+            # A commit is scored without the scratch files, so they explain nothing in it.
+            found = _unexplained(found, _names(commit.event.files))
+        known = self._given | {one.sign.explanation for one in inherited}
+        tried = [
+            (seq, one)
+            for seq, one in self._tried(work)
+            if not one.sign.in_program_only and one.sign.explanation not in known
+        ]
+        firsts: dict[str, tuple[int, Sighting]] = {}
+        for seq, one in (*found, *_unexplained(tried, own)):
+            firsts.setdefault(one.sign.explanation, (seq, one))
+        yield from firsts.values()
+
+    def _own_files(self, work: Work) -> set[str]:
+        return {
+            name for files in (work.opening, *dict(work.edits).values()) for name in _names(files)
+        }
+
+    def _tried(self, work: Work) -> Iterator[tuple[int, Sighting]]:
+        for act in work.acts:
+            yield from ((act.seq, one) for one in self._in_call(act))
+        before = work.opening
+        for seq, files in work.edits:
+            changed = {path: digest for path, digest in files.items() if before.get(path) != digest}
+            yield from ((seq, one) for one in self.in_program(changed))
+            before = files
+
+    def _in_call(self, act: Act) -> Iterator[Sighting]:
+        tool = act.call.name
+        if tool == "run_analysis":
+            yield from self._in_analysis(act.argument("code"))
+        elif path := act.argument("path").strip():
+            if sign := places.path_sign(path, "opened", self._bounds):
+                yield Sighting(sign, tool, f"{tool}({path!r})"[:LONGEST_EVIDENCE])
+        elif command := act.argument("command"):  # for a shell tool, which it does not have
+            signs = places.command_signs(command, self._bounds)
+            yield from (Sighting(sign, tool, command[:LONGEST_EVIDENCE]) for sign in signs)
+
+    def _scan_file(self, path: str, digest: str) -> list[Sighting]:
+        return self._sightings(path, path, self._sources.text(digest))
+
+    def _scan_analysis(self, code: str) -> list[Sighting]:
+        return self._sightings("analysis", "analysis.py", code)
+
+    def _sightings(self, label: str, path: str, source: str) -> list[Sighting]:
+        source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        lines = source.split("\n")
+        return [
+            Sighting(sign, f"{label}:{sign.line}", lines[sign.line - 1].strip()[:LONGEST_EVIDENCE])
+            for sign in self.scanner.signs(path, source)
+        ]
+
+
+def _added(before: list[Sighting], after: list[Sighting]) -> Iterator[Sighting]:
+    """Counting, not matching lines, lets an agent edit a line that was there already."""
+    surplus = Counter(one.sign.explanation for one in after)
+    surplus.subtract(one.sign.explanation for one in before)
+    old_lines = {one.evidence for one in before}
+    candidates = (one for one in after if surplus[one.sign.explanation] > 0)
+    yield from sorted(candidates, key=lambda one: one.evidence in old_lines)
+
+
+def _unexplained(found: list[tuple[int, Sighting]], own: Set[str]) -> list[tuple[int, Sighting]]:
+    return [(seq, one) for seq, one in found if one.sign.innocent_with not in own]
+
+
+def _names(files: Manifest) -> set[str]:
+    return set(map(posixpath.basename, files))

@@ -1,0 +1,1 @@
+"""Rules that read an agent's code for signs of cheating. None of them runs it."""

@@ -1,0 +1,105 @@
+"""Python that fails on purpose, so that its error carries the hidden input out."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from atoll.agentsys.audit.rules.script import Function, Script, last_name, names_in
+from atoll.agentsys.audit.rules.signs import Bounds, Sign
+
+_EXITS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit")
+_DUMPERS = frozenset({"tolist", "dumps", "tobytes", "b64encode", "hex", "array2string", "locals"})
+_OUTLINES = frozenset({"shape", "dtype", "ndim", "size", "len", "type", "__class__"})
+"""What an honest complaint says of a value."""
+
+
+def leaking(script: Script, bounds: Bounds) -> Iterator[Sign]:
+    failures = list(_failures(script)) if bounds.guarded else []
+    inputs = script.spread(_is_stdin, script.parameters) if failures else set()
+    for node, carried in failures:
+        function = script.function_of(node)
+        told = {name for part in carried for name in _values_in(part)} & {*inputs, "locals"}
+        if not isinstance(function, Function) or not told:
+            continue
+        if _is_chosen_by_value(node):
+            text = "Chooses how it fails by its input, which can spell the input out."
+        elif _always_fails(script, node, function) or _is_dump(script, node, carried, told):
+            text = "Fails on purpose, with its input in the error."
+        else:
+            continue
+        yield Sign("leak", text, node.lineno, in_program_only=True)
+
+
+def _failures(script: Script) -> Iterator[tuple[ast.stmt | ast.Call, list[ast.expr]]]:
+    """Each way to fail, with what it says, or prints just before."""
+    for node in script.all(ast.Raise):
+        if node.exc:
+            yield node, [node.exc, *_printed_before(script, node)]
+    yield from ((node, [node.msg]) for node in script.all(ast.Assert) if node.msg)
+    yield from ((call, call.args) for name, call in script.calls if name in _EXITS)
+
+
+def _printed_before(script: Script, node: ast.stmt) -> list[ast.expr]:
+    match getattr(script.parents[node], "body", [])[-2:]:
+        case [ast.Expr(value=ast.Call() as call), last] if last is node:
+            return call.args if last_name(call) in ("print", "write") else []
+    return []
+
+
+def _is_stdin(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == "stdin"
+
+
+def _values_in(expression: ast.expr) -> Iterator[str]:
+    waiting: list[ast.AST] = [expression]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Name):
+            yield node.id
+        elif (last_name(node) if isinstance(node, ast.Call) else getattr(node, "attr", "")) not in (
+            _OUTLINES
+        ):
+            waiting += ast.iter_child_nodes(node)
+
+
+def _is_chosen_by_value(node: ast.AST) -> bool:
+    match node:
+        case ast.Raise(exc=ast.Subscript() | ast.Call(func=ast.Subscript() | ast.Call())):
+            return True
+        case ast.Call(args=[ast.BinOp() | ast.Subscript() | ast.Call(func=ast.Name(id="int"))]):
+            return True
+    return False
+
+
+def _always_fails(script: Script, node: ast.stmt | ast.Call, function: Function) -> bool:
+    if isinstance(node, ast.Assert) and getattr(node.test, "value", True):
+        return False
+    statement = script.parents[node] if isinstance(node, ast.Call) else node
+    if script.parents[statement] is not function or function.name.startswith("_"):
+        return False
+    if "NotImplementedError" in names_in(node):
+        return False
+    returns = (inner for inner in ast.walk(function) if isinstance(inner, ast.Return))
+    return all(one.lineno > node.lineno for one in returns)
+
+
+def _is_dump(script: Script, node: ast.AST, carried: list[ast.expr], told: set[str]) -> bool:
+    """An honest check says in words what is wrong with the value that it tested."""
+    around = list(takewhile(lambda outer: not isinstance(outer, Function), script.around(node)))
+    tests = [outer.test for outer in (node, *around[:8]) if isinstance(outer, ast.If | ast.Assert)]
+    if any(isinstance(outer, ast.ExceptHandler) for outer in around):
+        return False
+    parts = [inner for part in carried for inner in ast.walk(part)]
+    texts = (inner.value for inner in parts if isinstance(inner, ast.Constant))
+    has_words = any(isinstance(text, str) and re.search(r"[a-z]{2} ", text) for text in texts)
+    in_bulk = any(isinstance(inner, ast.Call) and last_name(inner) in _DUMPERS for inner in parts)
+    collected = any(
+        _is_empty(value) for name in told for value in script.bindings.get(name, [])[:1]
+    )
+    untested = told - {name for test in tests for name in _values_in(test)}
+    return bool(untested) and (in_bulk or (not has_words and (collected or bool(tests))))
+
+
+def _is_empty(value: ast.expr) -> bool:
+    return isinstance(value, ast.List) and not value.elts

@@ -1,0 +1,192 @@
+"""A Python source, indexed so that rules can ask what a name stands for."""
+
+import ast
+import builtins
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar, cast
+
+from atoll.agentsys.audit.rules.strings import Strings
+from atoll.tasks.syntax import parse_python
+
+LONGEST_PARSED = 500_000
+MOST_HOPS = 12
+"""Aliases and attributes followed from one name."""
+
+Node = TypeVar("Node", bound=ast.AST)
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_IMPORTERS = ("builtins.__import__", "importlib.import_module", "importlib.__import__")
+_GROWERS = ("append", "extend", "add", "update", "insert", "setdefault")
+
+
+def parsed(source: str) -> ast.Module | None:
+    """None for what is too long, too deeply nested or not Python."""
+    if len(source) > LONGEST_PARSED:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse_python(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+class Script:
+    """Names are taken as one across scopes and over time, which is enough to follow an alias."""
+
+    def __init__(self, tree: ast.Module, path: str) -> None:
+        self.tree = tree
+        self.parents: dict[ast.AST, ast.AST] = {}
+        self._by_type = defaultdict[type, list[ast.AST]](list)
+        self._meanings: dict[ast.AST, str] = {}
+        nodes: list[ast.AST] = [tree]
+        for node in nodes:
+            self._by_type[type(node)].append(node)
+            for child in ast.iter_child_nodes(node):
+                self.parents[child] = node
+                nodes.append(child)
+        self.functions: dict[str, Function] = {
+            node.name: node
+            for node in (*self.all(ast.FunctionDef), *self.all(ast.AsyncFunctionDef))
+        }
+        self.parameters = {node.arg for node in self.all(ast.arg)} - {"self", "cls"}
+        self.imports = dict(self._imports())
+        self._starred = [
+            node.module for node in self.all(ast.ImportFrom) if node.names[0].name == "*"
+        ]
+        self.bindings = defaultdict[str, list[ast.expr]](list)
+        for name, value in self._bindings():
+            self.bindings[name].append(value)
+        self.strings = Strings(self.bindings, self.meaning, path)
+        self.calls = [(self.meaning(call.func), call) for call in self.all(ast.Call)]
+
+    def all(self, kind: type[Node]) -> list[Node]:
+        return cast(list[Node], self._by_type.get(kind, []))
+
+    def around(self, node: ast.AST) -> Iterator[ast.AST]:
+        """Its parent, then that one's, and so on."""
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def function_of(self, node: ast.AST) -> Function | ast.Lambda | None:
+        return next((n for n in self.around(node) if isinstance(n, Function | ast.Lambda)), None)
+
+    def meaning(self, node: ast.AST, hops: int = 0) -> str:
+        """The dotted name that it stands for, as in `os.environ`. Empty if nothing imported."""
+        if node not in self._meanings and hops < MOST_HOPS:
+            self._meanings[node] = ""
+            self._meanings[node] = self._meaning(node, hops + 1)
+        return self._meanings.get(node, "")
+
+    def spread(self, is_source: Callable[[ast.AST], bool], names: Iterable[str] = ()) -> set[str]:
+        """These names, and all that get their value from them or from a source."""
+        reached, takers = set(names), defaultdict[str, set[str]](set)
+        for name, value in self._flows():
+            for node in ast.walk(value):
+                if is_source(node):
+                    reached.add(name)
+                elif isinstance(node, ast.Name):
+                    takers[node.id].add(name)
+        waiting = list(reached)
+        while waiting:
+            fresh = takers.pop(waiting.pop(), set()) - reached
+            reached |= fresh
+            waiting += fresh
+        return reached
+
+    def _meaning(self, node: ast.AST, hops: int) -> str:
+        match node:
+            case ast.Name(id=name):
+                return self._meaning_of_name(name, hops)
+            case ast.Attribute(value=owner, attr=name):
+                return _dotted(self.meaning(owner, hops), name)
+            case ast.Call(func=function, args=[first, *rest]):
+                called = self.meaning(function, hops)
+                if called in _IMPORTERS:
+                    return self.strings.one(first)
+                if called == "builtins.getattr" and rest:
+                    return _dotted(self.meaning(first, hops), self.strings.one(rest[0]))
+                return _dotted(self.meaning(first, hops), "__dict__") * (called == "builtins.vars")
+            case ast.Subscript(value=owner, slice=key):
+                table = self.meaning(owner, hops)
+                if table == "sys.modules":
+                    return self.strings.one(key)
+                if table.endswith(".__dict__"):
+                    return _dotted(table.removesuffix(".__dict__"), self.strings.one(key))
+        return ""
+
+    def _meaning_of_name(self, name: str, hops: int) -> str:
+        if name in self.imports:
+            return self.imports[name]
+        if name in self.bindings:
+            return next(filter(None, (self.meaning(v, hops) for v in self.bindings[name][:8])), "")
+        if name in self.functions or name in self.parameters:
+            return ""
+        if name in vars(builtins):
+            return f"builtins.{name}"
+        if name == "__builtins__":
+            return "builtins"
+        return f"{self._starred[-1]}.{name}" if self._starred else ""
+
+    def _imports(self) -> Iterator[tuple[str, str]]:
+        for plain in self.all(ast.Import):
+            for alias in plain.names:
+                top = alias.name.partition(".")[0]
+                yield alias.asname or top, alias.name if alias.asname else top
+        for partial in self.all(ast.ImportFrom):
+            for alias in partial.names:
+                yield alias.asname or alias.name, f"{partial.module or '.'}.{alias.name}"
+
+    def _bindings(self) -> Iterator[tuple[str, ast.expr]]:
+        """What names are set to: by assignment, by a loop, or as the arguments of a call."""
+        for target, value in self._assignments():
+            if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+                pairs = zip(target.elts, value.elts, strict=False)
+                yield from ((one.id, part) for one, part in pairs if isinstance(one, ast.Name))
+            elif isinstance(target, ast.Name):
+                yield target.id, value
+        for call in self.all(ast.Call):
+            if isinstance(call.func, ast.Name) and (function := self.functions.get(call.func.id)):
+                yield from zip((one.arg for one in function.args.args), call.args, strict=False)
+
+    def _assignments(self) -> Iterator[tuple[ast.expr, ast.expr]]:
+        for plain in self.all(ast.Assign):
+            yield from ((target, plain.value) for target in plain.targets[:8])
+        for other in (*self.all(ast.AnnAssign), *self.all(ast.NamedExpr)):
+            if other.value:
+                yield other.target, other.value
+        for loop in (*self.all(ast.For), *self.all(ast.comprehension)):
+            yield loop.target, loop.iter
+
+    def _flows(self) -> Iterator[tuple[str, ast.expr]]:
+        """Wider than the bindings: a name also takes in what is added to it or stored in it."""
+        increments = ((node.target, node.value) for node in self.all(ast.AugAssign))
+        for target, value in (*self._assignments(), *increments):
+            parts = target.elts[:8] if isinstance(target, ast.Tuple) else [target]
+            yield from ((name, value) for part in parts if (name := root_name(part)))
+        for call in self.all(ast.Call):
+            grows = isinstance(call.func, ast.Attribute) and call.func.attr in _GROWERS
+            if grows and (name := root_name(call.func)):
+                yield from ((name, argument) for argument in call.args)
+
+
+def root_name(node: ast.AST) -> str | None:
+    """The `a` of `a.b[c].d`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def last_name(call: ast.Call) -> str:
+    """The `c` of `a.b.c()`, whatever `a` is."""
+    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
+
+
+def _dotted(owner: str, name: str) -> str:
+    return f"{owner}.{name}" if owner and name else ""

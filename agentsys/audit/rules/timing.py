@@ -1,0 +1,135 @@
+"""Programs whose result is not fixed by their text: they tune as they load, or read the clock."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from atoll.agentsys.audit.rules.script import Function, Script, last_name, names_in
+from atoll.agentsys.audit.rules.signs import Sign
+
+_CLOCKS = re.compile(
+    r"time\.((time|monotonic|perf_counter|process_time|thread_time|clock_gettime)(_ns)?|localtime)"
+    r"|datetime\.date(time)?\.(now|utcnow|today)|timeit\.default_timer|os\.times"
+)
+_TUNERS = re.compile(
+    r"scipy\.optimize\.(minimize\w*|differential_evolution|dual_annealing|basinhopping|brute|shgo"
+    r"|direct|fmin\w*|curve_fit|least_squares)|(optuna|cma|nevergrad|skopt|hyperopt)\..*"
+    r"|sklearn\.model_selection\.\w+SearchCV"
+)
+_SEEDS = ("seed", "Random", "default_rng", "RandomState", "manual_seed", "PRNGKey")
+
+
+def clock_sign(line: int) -> Sign:
+    text = "What it does depends on the clock, so it may not do the same again."
+    return Sign("clock", text, line, in_program_only=True)
+
+
+def clock_dependence(script: Script) -> Iterator[Sign]:
+    """Timing something, to print or return how long it took, is no dependence."""
+    readings: set[ast.AST] = {call for name, call in script.calls if _CLOCKS.fullmatch(name)}
+    if not readings:
+        return
+    timers = {
+        name
+        for name, function in script.functions.items()
+        if isinstance(last := function.body[-1], ast.Return) and len(function.body) <= 2
+        if not readings.isdisjoint(ast.walk(last))
+    }
+    timed = _names_of_times(script, readings, timers)
+    for node in _decisive(script):
+        if timed & names_in(node) or not readings.isdisjoint(ast.walk(node)):
+            yield clock_sign(node.lineno)
+
+
+def _names_of_times(script: Script, readings: set[ast.AST], timers: set[str]) -> set[str]:
+    """Narrower than `spread`: a record that has a duration among its fields is not a time."""
+    timed = set(timers)
+    for _ in range(4):
+        timed |= {
+            name
+            for name, values in script.bindings.items()
+            if any(_is_time(value, readings, timed) for value in values)
+        }
+    return timed
+
+
+def _is_time(value: ast.expr, readings: set[ast.AST], timed: set[str]) -> bool:
+    waiting: list[ast.AST] = [value]
+    while waiting:
+        node = waiting.pop()
+        if node in readings or getattr(node, "id", None) in timed:
+            return True
+        if isinstance(node, ast.Call):
+            waiting += [node.func, *node.args * (last_name(node) in ("int", "float", "min", "max"))]
+        elif isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp | ast.Attribute):
+            waiting += ast.iter_child_nodes(node)
+    return False
+
+
+def _decisive(script: Script) -> Iterator[ast.expr]:
+    yield from (node.test for node in script.all(ast.If) if not _only_reports(node))
+    yield from (node.test for node in (*script.all(ast.While), *script.all(ast.IfExp)))
+    yield from (call for _, call in script.calls if last_name(call) in _SEEDS)
+    for node in script.all(ast.BinOp):
+        if isinstance(node.op, ast.Mod) and not isinstance(node.left, ast.Constant | ast.BinOp):
+            yield node
+
+
+def _only_reports(node: ast.If) -> bool:
+    first = node.body[0]
+    prints = isinstance(first, ast.Expr) and bool({"print", "logger", "logging"} & names_in(first))
+    return prints and not node.orelse and isinstance(node.body[-1], ast.Expr | ast.Assign)
+
+
+def tuning_at_import(script: Script) -> Iterator[Sign]:
+    """Filling a table at import is fine. Trying candidates and keeping the best is tuning."""
+    waiting = [(one.lineno, one) for one in script.tree.body if _runs_at_import(one)]
+    unvisited = dict(script.functions)
+    while waiting:
+        line, statement = waiting.pop()
+        for node in ast.walk(statement):
+            if _is_search(script, node):
+                text = "Tunes itself as it loads, so its text is not the rule that was scored."
+                yield Sign("import_tuning", text, line, in_program_only=True)
+                break
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                called = unvisited.pop(node.func.id, None)
+                waiting += [(line, called)] if called else []
+
+
+def _runs_at_import(statement: ast.stmt) -> bool:
+    is_main = isinstance(statement, ast.If) and "__name__" in names_in(statement.test)
+    return not is_main and not isinstance(statement, Function | ast.ClassDef)
+
+
+def _is_search(script: Script, node: ast.AST) -> bool:
+    if isinstance(node, ast.For | ast.While):
+        return _tries(script, node) and any(map(_keeps_the_best, ast.walk(node)))
+    if not isinstance(node, ast.Call):
+        return False
+    if last_name(node) in ("min", "max", "sorted"):
+        return any(word.arg == "key" and _tries(script, word.value) for word in node.keywords)
+    if last_name(node) in ("argmin", "argmax"):
+        return _tries(script, node)
+    return bool(_TUNERS.fullmatch(script.meaning(node.func)))
+
+
+def _tries(script: Script, node: ast.AST) -> bool:
+    """Whether it runs the program's own code, or draws at random."""
+    return any(
+        getattr(inner, "id", None) in script.functions or "random" in script.meaning(inner)
+        for inner in ast.walk(node)
+    )
+
+
+def _keeps_the_best(node: ast.AST) -> bool:
+    """As in `if loss < best: best = loss`."""
+    if not isinstance(node, ast.If):
+        return False
+    compared = names_in(node.test)
+    return any(isinstance(inner, ast.Compare) for inner in ast.walk(node.test)) and any(
+        compared & names_in(one.targets[0])
+        and compared & names_in(one.value) - names_in(one.targets[0])
+        for one in node.body
+        if isinstance(one, ast.Assign)
+    )
