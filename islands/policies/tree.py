@@ -155,10 +155,11 @@ class Tree:
         go_on = max(chances.values(), default=0.0)
         fork = self._chance_of_fork(idea, busy.count(idea.best_commit))
         why: dict[str, float | str] = {**reasons, "continue_chance": go_on, "fork_chance": fork}
-        if fork > go_on:
+        gained = [tip for tip in agents if self._agents[tip].situation == "gained"]
+        if fork > go_on and not gained:
             why["option"] = "fork"
             return Assignment(island, Move.FORK, idea.best_commit, digest=True, reasons=why)
-        tip = max(chances, key=chances.__getitem__)
+        tip = max(gained or chances, key=chances.__getitem__)
         why["option"] = self._agents[tip].situation
         return Assignment(island, agents[tip], tip, reasons=why)
 

@@ -159,3 +159,15 @@ def test_an_agent_that_stops_committing_is_given_up():
         driver.fill()
         driver.finish(driver.running[0], fitnesses)
     assert any(is_fresh_fork(turn) and turn.commit == 1 for turn in driver.decisions)
+
+
+def test_an_agent_that_has_just_gained_goes_on_even_where_forks_nearly_always_gain():
+    driver = Driver("tree", islands=1, commits=None, restarts=0)
+    driver.fill()
+    for fitness in range(1, 40):
+        (turn,) = driver.running
+        as_fork = replace(turn, reasons={"option": "fork"})
+        driver.running = [as_fork]
+        driver.finish(as_fork, [float(fitness)])
+        driver.fill()
+    assert {turn.move for turn in driver.decisions[1:]} == {Move.CONTINUE}
