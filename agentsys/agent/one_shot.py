@@ -4,23 +4,46 @@ import re
 
 from atoll.agentsys.agent.dialogue import Dialogue
 from atoll.agentsys.agent.prompting import render
-from atoll.agentsys.agent.workspace import Workspace
+from atoll.agentsys.agent.workspace import ToolError, Workspace
 from atoll.agentsys.engine.halt import Halt
 from atoll.agentsys.journal.events import Replied
 from atoll.agentsys.models.interface import ProviderFault
 
 _CODE_BLOCK = re.compile(r"^(`{3,})[^`\n]*\n(.*?)^\1`*[ \t\r]*$", re.MULTILINE | re.DOTALL)
 
+TRIES = 2
+"""Replies in a turn whose program is refused for changing what may not be edited."""
+
 
 async def run_turn(dialogue: Dialogue) -> None:
-    station, turn = dialogue.station, dialogue.turn
+    turn = dialogue.turn
     if not turn.replies:
-        station.run.hear_hints()
+        dialogue.station.run.hear_hints()
         dialogue.say(_prompt(dialogue), "briefing")
+    while await _has_reply(dialogue):
+        try:
+            await _commit(dialogue)
+            return
+        except ToolError as refusal:
+            if turn.replies >= TRIES:
+                return
+            dialogue.say(render("refused", refusal=refusal), "nudge")
+
+
+async def _has_reply(dialogue: Dialogue) -> bool:
+    """Ask for one if need be. False where the first try fitted the model, and a second does not."""
+    if not isinstance(dialogue.conversation.latest, Replied):
         try:
             await dialogue.get_reply()
         except ProviderFault as overflow:
+            if dialogue.turn.replies:
+                return False
             raise Halt("context", f"The prompt does not fit the model: {overflow}") from None
+    return True
+
+
+async def _commit(dialogue: Dialogue) -> None:
+    station, turn = dialogue.station, dialogue.turn
     reply = dialogue.conversation.latest
     assert isinstance(reply, Replied)
     blocks = [code for _, code in _CODE_BLOCK.findall(reply.message.text)]
