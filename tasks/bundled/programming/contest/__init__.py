@@ -1,0 +1,1 @@
+"""Reading a programming problem, and judging a program on its tests."""
