@@ -85,6 +85,7 @@ class Gateway:
                 purpose=question.purpose,
                 worst_usd=self.profile.worst_cost(most_input, output),
                 worst=Usage(input=most_input, output=output),
+                window=self.window,
             )
         )
         try:

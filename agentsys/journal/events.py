@@ -170,6 +170,8 @@ class Requested(Fact):
     purpose: Literal["turn", "compaction", "judge"]
     worst_usd: float
     worst: Usage
+    window: int | None = None
+    """The model's context as the run then believed it, which decides how results are clipped."""
 
 
 class Billed(Fact):
