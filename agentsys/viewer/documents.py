@@ -1,0 +1,158 @@
+"""What the page is told of a run: plain data, drawn from its summary, its state and its audit."""
+
+import json
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from atoll.agentsys.audit.report import Audit, Migrant
+from atoll.agentsys.engine.halt import DONE
+from atoll.agentsys.journal.events import Manifest
+from atoll.agentsys.journal.history import Commit
+from atoll.agentsys.journal.island import Turn
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.journal.summary import Summary
+
+Document: TypeAlias = dict[str, Any]
+
+TITLE_CHARS = 100
+LARGEST_FILE = 8_000_000
+
+
+class Private(str):
+    """For the run's owner alone, so left out of reports: it may quote hidden data or a path."""
+
+
+def private(text: str | None) -> Private | None:
+    return Private(text) if text else None
+
+
+def encode(document: object) -> str:
+    """Strict JSON, in which a number that is not finite becomes its name."""
+    try:
+        return json.dumps(document, allow_nan=False, separators=(",", ":"))
+    except ValueError:
+        return encode(json.loads(json.dumps(document), parse_constant=str))
+
+
+def overview(summary: Summary) -> Document:
+    for side in filter(None, (summary["initial"], summary["best"])):
+        for estimate in (side, *side["splits"].values()):
+            estimate["error"] = private(estimate["error"])
+    done = summary["stop_reason"] in DONE
+    return summary | {"stop_detail": private(summary["stop_detail"]), "done": done}
+
+
+def setup(state: State, notes: Sequence[str]) -> Document:
+    spec = state.spec
+    return {
+        "description": state.task.description,
+        "system": state.system,
+        "search": spec.search.model_dump(include={"policy", "mode", "islands", "seed"}),
+        "budget": spec.budget.model_dump(exclude_none=True),
+        "notes": [private(note) for note in (*state.task.notes, *notes)],
+        "artifacts": artifacts(state),
+    }
+
+
+def artifacts(state: State) -> Manifest:
+    return state.conclusion.artifacts if state.conclusion else {}
+
+
+def commit_table(state: State) -> Document:
+    """Every commit in brief, by column. A commit's id is its place in each."""
+    commits = state.history.commits
+    return {
+        "parent": [commit.event.parent for commit in commits],
+        "island": [commit.event.island for commit in commits],
+        "seq": [commit.at.seq for commit in commits],
+        "score": [commit.grade.score for commit in commits],
+        "move": [_opening_move(commit) for commit in commits],
+        "title": [commit.event.message[:TITLE_CHARS] for commit in commits],
+    }
+
+
+def _opening_move(commit: Commit) -> str | None:
+    turn = commit.turn
+    return turn.assignment.move if turn and turn.commits[0] == commit.id else None
+
+
+def commit(state: State, number: int) -> Document:
+    one = state.history.commits[number]
+    event, grade = one.event, one.grade
+    return {
+        **_version(one),
+        **grade.model_dump(include={"metrics", "features", "feedback", "error"}),
+        "detail": private(grade.detail) if grade.detail != grade.error else None,
+        "parent": None if event.parent is None else _version(state.history.commits[event.parent]),
+        "island": event.island,
+        "seq": one.at.seq,
+        "message": event.message,
+        "copy_of": event.copy_of,
+        "turn": turn(one.turn) if one.turn else None,
+    }
+
+
+def _version(one: Commit) -> Document:
+    return {"id": one.id, "score": one.grade.score, "files": one.event.files}
+
+
+def turn(one: Turn) -> Document:
+    choice = one.assignment
+    return {
+        "number": one.number,
+        "seq": one.seq,
+        "agent": one.agent.id,
+        "move": choice.move,
+        "from": choice.commit,
+        "instruction": choice.instruction,
+        "reasons": choice.reasons,
+        "usd": one.spent.usd,
+        "tokens": one.spent.tokens,
+    }
+
+
+def grids(state: State) -> Document:
+    history = state.history
+    return {
+        "axes": list(state.spec.features.items()),
+        "bins": state.spec.search.bins,
+        "elites": [
+            [
+                {
+                    "cell": cell,
+                    "id": elite.commit,
+                    "features": elite.features,
+                    "score": history.commits[elite.commit].grade.score,
+                }
+                for cell, elite in history.archive.cells(island.id).items()
+            ]
+            for island in state.islands
+        ],
+    }
+
+
+def file(content: bytes) -> Document:
+    size = {"size": len(content)}
+    if len(content) > LARGEST_FILE:
+        return size
+    try:
+        return size | {"text": content.decode()}
+    except UnicodeDecodeError:
+        return size | {"base64": b64encode(content).decode()}
+
+
+def audited(audit: Audit) -> Mapping[str, Document]:
+    """The audit, less what the notebooks show in full, and the migrations, by column."""
+    brief = {"commit", "seq", "island", "move", "hypothesis", "added", "removed", "score", "usd"}
+    steps = [
+        step.model_dump(include=brief | {"gain", "borrowed"}) | {"analyses": len(step.analyses)}
+        for step in audit.story.steps
+    ]
+    migrants = audit.story.migrations
+    return {
+        "audit": audit.model_dump(include={"findings", "spend", "isolation"}) | {"steps": steps},
+        "migrations": {
+            name: [getattr(migrant, name) for migrant in migrants] for name in Migrant.model_fields
+        },
+    }

@@ -1,0 +1,137 @@
+"""Each island's conversation, as turns of cells: one for each thing said or done."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from atoll.agentsys.journal import events
+from atoll.agentsys.journal.events import Entry, Event
+from atoll.agentsys.journal.island import Turn
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.models.interface import ToolCall
+from atoll.agentsys.viewer import documents
+from atoll.agentsys.viewer.documents import Document, private
+
+TURNS_PER_PAGE = 10
+MOST_HITS = 200
+HIT_MARGIN = 80
+SEARCHED = ("path", "old", "text", "output")
+
+FIELDS = {
+    "read": {"path": "path"},
+    "write": {"path": "path", "content": "text"},
+    "edit": {"path": "path", "old": "old", "new": "text"},
+    "run_analysis": {"code": "text"},
+    "commit": {"message": "text"},
+    "read_commit": {"id": "text"},
+}
+"""By tool: the field of a cell that each argument goes to."""
+
+
+class Section(NamedTuple):
+    turn: Turn
+    cells: list[Document]
+
+
+class Notebooks:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._sections = defaultdict[int, list[Section]](list)
+        self._unanswered = defaultdict[int, list[Document]](list)
+        """By island: the calls of its last reply that have no result yet. They run in order."""
+
+    def take(self, entry: Entry) -> None:
+        """Called once the state has taken the entry."""
+        event, island = entry.event, entry.event.island
+        if island is None or (turn := self._state.islands[island].turn) is None:
+            return
+        if isinstance(event, events.Decided):
+            self._sections[island].append(Section(turn, []))
+        cells = [{"seq": entry.seq, **cell} for cell in _cells(event)]
+        if isinstance(event, events.Replied):
+            self._unanswered[island] = [cell for cell in cells if "tool" in cell]
+        calls = self._unanswered[island]
+        match event:
+            case events.Analysed() if calls:
+                calls[0].update(ok=event.ok, seconds=event.seconds)
+            case events.Answered() if calls:
+                calls.pop(0).update(end=entry.seq, output=event.message.text, whole=event.whole)
+            case events.Committed() if calls:
+                calls[0].update(kind="commit", commit=event.id)
+            case events.Committed():
+                cell = {"kind": "commit", "commit": event.id, "text": event.message}
+                cells.append({"seq": entry.seq, **cell})
+        self._sections[island][-1].cells.extend(cells)
+
+    def outline(self, island: int) -> Document:
+        """The `seq` at which each page begins."""
+        sections = self._sections.get(island, [])
+        return {"pages": [section.turn.seq for section in sections[::TURNS_PER_PAGE]]}
+
+    def page(self, island: int, number: int) -> Document:
+        first = number * TURNS_PER_PAGE
+        sections = self._sections.get(island, [])[first : first + TURNS_PER_PAGE]
+        return {
+            "turns": [
+                documents.turn(turn) | {"cells": list(map(self._with_commit, cells))}
+                for turn, cells in sections
+            ]
+        }
+
+    def _with_commit(self, cell: Document) -> Document:
+        if "commit" not in cell:
+            return dict(cell)
+        return cell | {"commit": documents.commit(self._state, cell["commit"])}
+
+    def search(self, words: str) -> Document:
+        hits = list(islice(self._hits(re.compile(re.escape(words), re.IGNORECASE)), MOST_HITS + 1))
+        return {"hits": hits[:MOST_HITS], "more": len(hits) > MOST_HITS}
+
+    def _hits(self, pattern: re.Pattern[str]) -> Iterator[Document]:
+        for island, sections in sorted(self._sections.items()):
+            for turn, cells in sections:
+                for cell in cells:
+                    text = "\n".join(cell.get(field) or "" for field in SEARCHED)
+                    if found := pattern.search(text):
+                        start, end = max(found.start() - HIT_MARGIN, 0), found.end() + HIT_MARGIN
+                        yield {
+                            "island": island,
+                            "turn": turn.number,
+                            "seq": cell.get("end", cell["seq"]),
+                            "label": cell.get("tool", cell["kind"]),
+                            "text": text[start:end],
+                        }
+
+
+def _cells(event: Event) -> Iterator[Document]:
+    match event:
+        case events.Prompted():
+            yield {"kind": event.purpose, "text": event.message.text}
+        case events.Replied(message=reply):
+            if reply.reasoning:
+                yield {"kind": "reasoning", "text": reply.reasoning}
+            if reply.text or not reply.calls:
+                yield {"kind": "reply", "text": reply.text, "ending": event.ending}
+            for call in reply.calls:
+                yield {"tool": call.name, **_call(call)}
+        case events.Compacted():
+            yield {"kind": "compaction", "text": event.notebook}
+        case events.Migrated():
+            yield {"kind": "migration", "offered": event.offered}
+        case events.Judged():
+            yield {"kind": "verdict", "text": private(event.prompt), "output": private(event.text)}
+        case events.Billed(fault=str(fault)):
+            yield {"kind": "fault", "text": private(fault)}
+
+
+def _call(call: ToolCall) -> Document:
+    try:
+        given = json.loads(call.arguments, strict=False)
+        fields = {field: str(given[name]) for name, field in FIELDS[call.name].items()}
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return {"kind": "call", "text": call.arguments}
+    # A call is a commit only once the journal holds one.
+    return {"kind": "call" if call.name == "commit" else call.name, **fields}

@@ -1,0 +1,122 @@
+"""One open run: keeps up with its journal, and answers for each document by name."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from threading import Lock
+
+from atoll.agentsys.audit import audit
+from atoll.agentsys.journal import events
+from atoll.agentsys.journal.events import Entry
+from atoll.agentsys.journal.folder import is_live
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.journal.store import Journal
+from atoll.agentsys.journal.summary import read_summary
+from atoll.agentsys.viewer import documents
+from atoll.agentsys.viewer.documents import Document
+from atoll.agentsys.viewer.notebooks import Notebooks
+
+AUDIT_REST = 10
+"""A live run's audit stands for this many times as long as it took."""
+
+
+class NotFound(Exception):
+    """There is no such run or document."""
+
+
+def read_overview(folder: Path) -> Document:
+    return documents.overview(read_summary(folder))
+
+
+def read_audit(folder: Path) -> Mapping[str, Document]:
+    return documents.audited(audit(folder))
+
+
+class Fold:
+    def __init__(self, journal: Journal) -> None:
+        self.state = State(State.first_event(journal))
+        self.notebooks = Notebooks(self.state)
+        self.notes: list[str] = []
+        self.shown: set[str] = set()
+        """The contents that the page may have. The task's hidden files are never among them."""
+        self.first = journal.first()
+
+    def advance(self, journal: Journal) -> None:
+        for entry in self.state.follow(journal):
+            self._take(entry)
+
+    def _take(self, entry: Entry) -> None:
+        self.notebooks.take(entry)
+        match entry.event:
+            case events.Committed(files=files) | events.Concluded(artifacts=files):
+                self.shown.update(files.values())
+            case events.Answered(whole=str(digest)):
+                self.shown.add(digest)
+            case events.Noted(text=text):
+                self.notes.append(text)
+
+    def document(self, name: str, journal: Journal) -> Document:
+        state = self.state
+        match name.split("/", 1):
+            case ["setup"]:
+                return documents.setup(state, self.notes)
+            case ["commits"]:
+                return documents.commit_table(state)
+            case ["grids"]:
+                return documents.grids(state)
+            case ["commit", number]:
+                return documents.commit(state, _index("commit", number, len(state.history.commits)))
+            case ["outline", island]:
+                return self.notebooks.outline(_index("island", island, len(state.islands)))
+            case ["page", place]:
+                island, _, page = place.partition("/")
+                return self.notebooks.page(
+                    _index("island", island, len(state.islands)), _index("page", page, state.turns)
+                )
+            case ["search", words]:
+                return self.notebooks.search(words)
+            case ["file", digest] if digest in self.shown:
+                return documents.file(journal.content(digest))
+        raise NotFound(f"This run has no {name}.")
+
+
+def _index(what: str, text: str, count: int) -> int:
+    if text.isdecimal() and len(text) < 12 and int(text) < count:
+        return int(text)
+    raise NotFound(f"This run has no {what} {text}.")
+
+
+class Reader:
+    """Safe to call from many threads. The overview never waits for the fold or the audit."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._folding, self._auditing = Lock(), Lock()
+        self._fold: Fold | None = None
+        self._audited: Mapping[str, Document] = {}
+        self._audited_overview: Document | None = None
+        self._audit_stands_until = 0.0
+
+    def document(self, name: str) -> Document:
+        if name == "overview":
+            return read_overview(self._folder)
+        if name in ("audit", "migrations"):
+            with self._auditing:
+                return self._audit()[name]
+        with self._folding, Journal(self._folder) as journal:
+            # A fold that fails halfway through an event must not be used again.
+            fold, self._fold = self._fold, None
+            if fold is None or fold.first != journal.first():  # another run may take the folder
+                fold = Fold(journal)
+            fold.advance(journal)
+            self._fold = fold
+            return fold.document(name, journal)
+
+    def _audit(self) -> Mapping[str, Document]:
+        began = time.monotonic()
+        if began < self._audit_stands_until and is_live(self._folder):
+            return self._audited
+        if (overview := read_overview(self._folder)) != self._audited_overview:
+            self._audited, self._audited_overview = read_audit(self._folder), overview
+            self._audit_stands_until = began + AUDIT_REST * (time.monotonic() - began)
+        return self._audited

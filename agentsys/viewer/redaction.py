@@ -1,0 +1,61 @@
+"""Keeps out of a report what its reader should not get by accident."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.viewer.documents import Private
+from atoll.tasks.spec import USUAL_KEYS
+
+LEFT_OUT = "(left out of the report)"
+SHORTEST_SECRET = 8
+"""A variable with a shorter value is a setting, and hiding that would garble other text."""
+
+
+class Redactor:
+    def __init__(self, state: State, folder: Path) -> None:
+        places, secrets = _places(state, folder), _secrets(state)
+        self._stand_ins = places | dict.fromkeys(secrets, "[secret]")
+        whole_paths = (
+            rf"(?<![\w.]){re.escape(path)}(?![\w-])" for path in sorted(places, key=len)[::-1]
+        )
+        self._pattern = re.compile("|".join([*map(re.escape, secrets), *whole_paths]))
+
+    def redact(self, value: Any) -> Any:
+        match value:
+            case Private():
+                return LEFT_OUT
+            case str() if any(needle in value for needle in self._stand_ins):
+                return self._pattern.sub(lambda found: self._stand_ins[found[0]], value)
+            case dict():
+                return {self.redact(key): self.redact(item) for key, item in value.items()}
+            case list() | tuple():
+                return list(map(self.redact, value))
+        return value
+
+
+def _places(state: State, folder: Path) -> dict[str, str]:
+    source = Path(state.task.source)
+    places = {
+        **{Path(origin).parent: "[task]" for origin in state.task.origins.values()},
+        source.parent if source.suffix in (".yaml", ".yml") else source: "[task]",
+        Path(sys.base_prefix): "[python]",
+        Path(sys.prefix): "[python]",
+        Path(__file__).parents[2]: "[atoll]",
+        folder.absolute(): "[run]",
+        Path.home(): "~",
+    }
+    return {str(path): name for path, name in places.items() if len(path.parts) > 1}
+
+
+def _secrets(state: State) -> list[str]:
+    """The journal holds no key itself, but a program may have printed one that it was given."""
+    names = set(USUAL_KEYS.values())
+    for spec in (state.start.task.spec, state.spec):
+        models = (spec.model, spec.judge, *spec.island_models)
+        names.update(spec.sandbox.env, (m.api_key_env for m in models if m and m.api_key_env))
+    values = [str(state.start.secret_seed), *(os.environ.get(name, "") for name in names)]
+    return sorted((value for value in values if len(value) >= SHORTEST_SECRET), key=len)[::-1]
