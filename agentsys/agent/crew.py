@@ -1,35 +1,29 @@
 """The agents at work, one to an island."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeAlias
+from contextlib import suppress
 
+from atoll.agentsys.agent import one_shot
 from atoll.agentsys.agent.conversation import Conversation
 from atoll.agentsys.agent.dialogue import Dialogue
 from atoll.agentsys.agent.station import Station
+from atoll.agentsys.agent.turn import AgentTurn
+from atoll.agentsys.engine.together import in_background
 from atoll.agentsys.journal.island import Turn
-from atoll.tasks.spec import Search
 
-TurnRunner: TypeAlias = Callable[[Dialogue], Awaitable[None]]
-
-
-def turn_runner(search: Search) -> TurnRunner:
-    """Slow for agents: it imports their SDK."""
-    if search.mode == "one-shot":
-        from atoll.agentsys.agent import one_shot
-
-        return one_shot.run_turn
-    from atoll.agentsys.agent import runner
-
-    return runner.run_turn
+HEAD_START_SECONDS = 0.2
+"""For the first requests, before the Runner's slow import begins to compete with them."""
 
 
 class Crew:
     """Keeps in memory only the conversation that each island had last."""
 
-    def __init__(self, stations: Sequence[Station], run_turn: TurnRunner) -> None:
+    def __init__(self, stations: Sequence[Station]) -> None:
         self._stations = stations
-        self._run_turn = run_turn
         self._conversations: dict[int, Conversation] = {}
+        self._first_calls = asyncio.Event()
+        self._runner: asyncio.Task[Callable[[AgentTurn], Awaitable[None]]] | None = None
 
     async def take_turn(self, turn: Turn) -> None:
         island, last = turn.assignment.island, turn.agent.last_message
@@ -37,4 +31,31 @@ class Crew:
         if conversation is None or conversation.last != last:
             conversation = Conversation(station.run, station.gateway.name, station.preamble, last)
             self._conversations[island] = conversation
-        await self._run_turn(Dialogue(station, turn, conversation))
+        dialogue = Dialogue(station, turn, conversation)
+        if station.run.spec.search.mode == "one-shot":
+            await one_shot.run_turn(dialogue)
+        else:
+            await self._run_agent(AgentTurn(dialogue))
+
+    def close(self) -> None:
+        if self._runner:
+            self._runner.cancel()
+
+    async def _run_agent(self, turn: AgentTurn) -> None:
+        """The Runner is imported while the model works on the first requests."""
+        self._runner = self._runner or asyncio.create_task(self._load_runner())
+        await turn.get_calls()
+        self._first_calls.set()
+        run_turn = await asyncio.shield(self._runner)
+        await run_turn(turn)
+
+    async def _load_runner(self) -> Callable[[AgentTurn], Awaitable[None]]:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._first_calls.wait(), HEAD_START_SECONDS)
+        return await in_background(_import_runner)
+
+
+def _import_runner() -> Callable[[AgentTurn], Awaitable[None]]:
+    from atoll.agentsys.agent.runner import run_turn
+
+    return run_turn

@@ -1,14 +1,13 @@
 """One turn of a persistent agent: what it is told before each reply, and when it is over."""
 
-from collections.abc import Sequence
-
 from atoll.agentsys.agent import compaction
 from atoll.agentsys.agent.dialogue import Dialogue
 from atoll.agentsys.agent.prompting import render
+from atoll.agentsys.agent.toolbox import Toolbox
 from atoll.agentsys.engine.halt import Halt
 from atoll.agentsys.engine.wallet import Unaffordable
 from atoll.agentsys.journal.events import Answered, Replied
-from atoll.agentsys.models.interface import ProviderFault, ToolCall
+from atoll.agentsys.models.interface import ProviderFault
 from atoll.islands.policy import Move
 
 IDLE_REPLIES = 4
@@ -40,8 +39,8 @@ class AgentTurn:
             or turn.replies >= self._patience + LAST_CHANCES
         )
 
-    async def next_calls(self) -> Sequence[ToolCall]:
-        """Return the calls to carry out next, asking the model if need be. Empty once over."""
+    async def get_calls(self) -> bool:
+        """Ask the model until there are calls to carry out. False once the turn is over."""
         while not self._conversation.unanswered and not self.over:
             try:
                 await self._get_reply()
@@ -50,7 +49,12 @@ class AgentTurn:
                 if not (halt.much_left and self._conversation.has_replies):
                     raise
                 compaction.start_afresh(self._dialogue, "")
-        return list(self._conversation.unanswered.values())
+        return bool(self._conversation.unanswered)
+
+    async def carry_out_calls(self) -> None:
+        toolbox = Toolbox(self._dialogue.station, self._turn, self._conversation)
+        for call in list(self._conversation.unanswered.values()):
+            await toolbox.carry_out(call)
 
     async def _get_reply(self) -> None:
         for _ in range(OVERFLOWS):

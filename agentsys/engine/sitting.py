@@ -1,8 +1,8 @@
 """One process's work on a run: from wherever the journal leaves off, to a stop."""
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 
-from atoll.agentsys.agent.crew import Crew, TurnRunner, turn_runner
+from atoll.agentsys.agent.crew import Crew
 from atoll.agentsys.agent.instructions import system_prompt
 from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.tools import tools_for
@@ -41,7 +41,7 @@ class Sitting:
         async with AsyncExitStack() as stack:
             for gateway in self._gateways.values():
                 stack.push_async_callback(gateway.close)
-            # The SDKs take a second to import, which the sandbox can use to start.
+            # The SDKs are slow to import, which the sandbox can use to start.
             sdks = in_background(self._load_sdks)
             stack.callback(sdks.cancel)
             lab = await stack.enter_async_context(
@@ -55,15 +55,14 @@ class Sitting:
             )
             scorer = Scorer(run, lab, Judge(run, self._gateways[id(self._cast.judge)]))
             await self._get_ready(lab, scorer)
-            halt = await self._search(lab, scorer, await sdks)
+            await sdks
+            halt = await self._search(lab, scorer)
             await self._conclude(lab, scorer)
             return halt
 
-    def _load_sdks(self) -> TurnRunner:
-        run_turn = turn_runner(self._run.spec.search)
+    def _load_sdks(self) -> None:
         for gateway in self._gateways.values():
             gateway.connect()
-        return run_turn
 
     async def _get_ready(self, lab: Lab, scorer: Scorer) -> None:
         run, task = self._run, lab.task
@@ -87,16 +86,16 @@ class Sitting:
         start = Committed(id=START, parent=None, message="start", files=files, **dict(grade))
         self._run.record(start)
 
-    async def _search(self, lab: Lab, scorer: Scorer, run_turn: TurnRunner) -> Halt:
+    async def _search(self, lab: Lab, scorer: Scorer) -> Halt:
         run = self._run
         committer, tools = Committer(run, scorer), tools_for(lab.task)
         stations = [
             Station(run, lab, committer, self._gateways[id(profile)], run.state.system or "", tools)
             for profile in self._cast.islands
         ]
-        crew = Crew(stations, run_turn)
         run.start_clock()
-        return await Search(run, committer, crew.take_turn, paid=self._cast.paid).until_done()
+        with closing(Crew(stations)) as crew:
+            return await Search(run, committer, crew.take_turn, paid=self._cast.paid).until_done()
 
     async def _conclude(self, lab: Lab, scorer: Scorer) -> None:
         if self._run.state.conclusion or self._run.state.history.best is None:

@@ -56,6 +56,10 @@ class Client:
         await self._client.close()
 
 
+def _is_plain_loopback(endpoint: Endpoint) -> bool:
+    return endpoint.loopback and endpoint.url.lower().startswith("http://")
+
+
 def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
     try:
         return httpx2.AsyncClient(
@@ -65,7 +69,8 @@ def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
             follow_redirects=False,
             # A proxy cannot reach this machine's loopback, and has no business with its traffic.
             trust_env=not endpoint.loopback,
-            verify=httpx2.create_ssl_context(),
+            # Loading the certificates takes 50 ms, and plain HTTP on loopback never meets one.
+            verify=not _is_plain_loopback(endpoint) and httpx2.create_ssl_context(),
         )
     except OSError as error:
         raise SpecError(f"Cannot load certificates: {error}. Check SSL_CERT_FILE.") from None
