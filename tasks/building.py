@@ -14,8 +14,9 @@ from atoll.tasks.runtime.text import paragraphs
 
 BUILD_MODULE = "atoll.tasks.runtime.build"
 
+_SHELL = ["sh", "-c"]
 _TOO_LARGE = (
-    "left more than 1,000 files or 32 MB. "
+    "left more than 2,000 files or 32 MB. "
     "Have it write intermediate files to $TMPDIR, or remove them"
 )
 _REMEDIES = {
@@ -25,7 +26,7 @@ _REMEDIES = {
 
 
 def build_job(command: list[str] | str, program: Files, limits: Limits) -> Job:
-    argv = ["sh", "-c", command] if isinstance(command, str) else command
+    argv = [*_SHELL, command] if isinstance(command, str) else command
     return Job(Compartment.CANDIDATE, f"{BUILD_MODULE}:run", argv, limits, program, collect=True)
 
 
@@ -34,13 +35,17 @@ def build_failure(job: Job, result: Result, sandbox: str) -> Failure | None:
     if problem is None:
         return None
     output = result.ending.output.strip()
-    message = paragraphs(f"The build {problem}.\n$ {shlex.join(job.argument)}", output)
+    message = paragraphs(f"The build {problem}.\n$ {_as_typed(job.argument)}", output)
     # Make has one status for all failures, and quotes that of the command.
     if result.value == COMMAND_NOT_RUN or output.endswith(f"Error {COMMAND_NOT_RUN}"):
         remedy = _REMEDIES.get(sandbox, _REMEDIES["native"])
         missing = f"The {sandbox} sandbox lacks a command that the build needs. {remedy}"
         return Failure("candidate", message, paragraphs(message, missing))
     return Failure("candidate", message, message)
+
+
+def _as_typed(argv: list[str]) -> str:
+    return argv[-1] if argv[:-1] == _SHELL else shlex.join(argv)
 
 
 def _problem(result: Result, limits: Limits) -> str | None:

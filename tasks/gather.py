@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from glob import glob
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from atoll.tasks.datasets import refuse_holding, stamped
+from atoll.tasks.editable import matches
 from atoll.tasks.folder import (
     DATA,
     MB,
@@ -65,7 +65,13 @@ class _Gatherer:
         private = read_files(self._private, TASK, self._root)
         editable = set(program.values())
         data = self._datasets(spec.data, [*program, *public, *private])
-        found = {"evaluator": evaluator, "harness": harness, "params": params}
+        start = self._anchored(("program",), spec.program)
+        found = {
+            "program": self._place(start) or str(start),
+            "evaluator": evaluator,
+            "harness": harness,
+            "params": params,
+        }
         return Task(
             name=name,
             source=self._source,
@@ -158,8 +164,7 @@ class _Gatherer:
         else:
             # A stranger's pattern meets a bounded listing, never the disk.
             files = list_files(origin.folder, TASK, skip=self._data)
-            parts = PurePosixPath(pattern).parts
-            listing = {name: path for name, path in files.items() if _fits(name, parts)}
+            listing = {name: path for name, path in files.items() if matches(name, pattern)}
         if not listing:
             raise origin.error(key, f"{pattern!r} matches no files in {origin.folder}.")
         return listing
@@ -259,17 +264,6 @@ class _Gatherer:
     def _anchored(self, key: Key, text: str) -> Path:
         folder = self._settings.origin(*key).folder
         return Path(os.path.normpath(folder / os.path.expanduser(text)))
-
-
-def _fits(name: str, pattern: tuple[str, ...]) -> bool:
-    """Whether a glob matches the path, or one of the folders that it lies in."""
-    parts, reached = name.split("/"), {0}
-    for piece in pattern:
-        if piece == "**" and reached:
-            reached = set(range(min(reached), len(parts) + 1))
-        else:
-            reached = {i + 1 for i in reached if i < len(parts) and fnmatchcase(parts[i], piece)}
-    return bool(reached)
 
 
 def _similar(path: Path) -> str:

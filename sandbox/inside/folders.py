@@ -8,7 +8,7 @@ from functools import cached_property
 from atoll.sandbox.interface import Files, Mount
 
 EVALUATORS_GROUP = 9999
-MAX_COLLECTED_FILES = 1000
+MAX_COLLECTED_FILES = 2000
 MAX_COLLECTED_BYTES = 32 << 20
 
 _LINK_WHOLE_FROM = 64

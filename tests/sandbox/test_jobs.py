@@ -218,7 +218,7 @@ async def test_only_regular_files_of_the_job_are_collected(sandbox, home):
 
 @pytest.mark.parametrize(
     "source",
-    ["for n in range(1001): open(str(n), 'w')", "open('sparse', 'w').truncate(33 << 20)"],
+    ["for n in range(2001): open(str(n), 'w')", "open('sparse', 'w').truncate(33 << 20)"],
 )
 async def test_collection_is_bounded(sandbox, source):
     result = await sandbox.run(job(source, collect=True))

@@ -200,20 +200,20 @@ async def test_a_kernel_without_landlock_is_refused(python_without_landlock, no_
         await kind_of(Venue("native", python_without_landlock).setup())
     assert "Traceback" not in str(refusal.value)
     with pytest.raises(SandboxError, match=r"(?s)Start Docker.*no Landlock"):
-        await kind_of(Venue("auto", python_without_landlock).setup())
+        await kind_of(Venue("auto", python_without_landlock).setup(image=None))
 
 
 async def test_auto_takes_native_without_an_engine(no_engine):
-    assert await kind_of(Venue("auto").setup()) == "native"
+    assert await kind_of(Venue("auto").setup(image=None)) == "native"
 
 
 @pytest.mark.skipif(DOCKER_IMAGE is None, reason="needs Docker")
 async def test_auto_takes_docker_if_it_can_have_the_image():
     assert await kind_of(Venue("auto").setup()) == "docker"
     smuggling = f"{DOCKER_IMAGE}\nRUN true"
-    assert await kind_of(Venue("auto").setup(image=smuggling)) == "native"
+    assert await kind_of(Venue("auto").setup(image=smuggling, fallback=True)) == "native"
     with pytest.raises(SandboxError, match="not an image name"):
-        await kind_of(Venue("docker").setup(image=smuggling))
+        await kind_of(Venue("auto").setup(image=smuggling))
 
 
 @pytest.mark.parametrize("python", ["/no/such/python", "/bin/true"])

@@ -130,7 +130,7 @@ def preparing(statement):
         ("def evalute(candidate, split): ...", "must define a function evaluate"),
         ("def evaluate(program_path): ...", r"must take \(candidate, split\)"),
         (preparing("1 / 0"), "(?s)line 5, in prepare.*ZeroDivisionError"),
-        (preparing("raise Rejected('params.n is odd.')"), r"evaluate\.py: params\.n is odd\.$"),
+        (preparing("raise Rejected('params.n is odd.')"), r"^[\w-]+: params\.n is odd\.$"),
         (preparing("return 'text'"), "where a dict belongs"),
         (preparing("return {'pubilc': {}}"), "'pubilc' is not one of"),
         (preparing("return {'public': {'../x': ''}}"), "not a plain relative path"),

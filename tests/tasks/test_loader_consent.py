@@ -16,6 +16,8 @@ def fresh_memory(tmp_path, monkeypatch):
     [
         ("sandbox.kind", "none"),
         ("sandbox.network", "true"),
+        ("sandbox.gpu", "true"),
+        ("sandbox.tools", "[/opt/go]"),
         ("sandbox.env", "[HOME]"),
         ("sandbox.python", "python3"),
         ("search.policy", "mine:Policy"),

@@ -9,7 +9,7 @@ int distance(const char *a, const char *b) {
     int rows = strlen(a) + 1, columns = strlen(b) + 1;
 
     /* cost[i][j] is the distance between the first i letters of a and the first j of b. */
-    int **cost = malloc(rows * sizeof *cost);
+    int **cost = calloc(rows, sizeof *cost);
     for (int i = 0; i < rows; i++) {
         cost[i] = malloc(columns * sizeof **cost);
         cost[i][0] = i;
