@@ -1,4 +1,4 @@
-"""Running, resuming and evaluating. Keyword arguments beyond those named are keys of the spec."""
+"""The commands that run programs. Keyword arguments beyond those named are keys of the spec."""
 
 import tempfile
 from collections.abc import Callable
@@ -10,6 +10,11 @@ from atoll.agentsys.api.arguments import Place, plain, task_from, written_out
 from atoll.agentsys.api.blocking import blocking
 from atoll.agentsys.api.stored import Run
 from atoll.agentsys.api.watching import OnEvent, watched
+from atoll.agentsys.audit import replaying, verifying
+from atoll.agentsys.audit.replaying import Replay
+from atoll.agentsys.audit.verifying import Verification
+from atoll.agentsys.authoring import checking
+from atoll.agentsys.authoring.checkup import Checkup
 from atoll.agentsys.engine import launch, single
 from atoll.agentsys.engine.halt import DONE
 from atoll.agentsys.journal.summary import Summary
@@ -79,6 +84,24 @@ async def eval_async(
     return scored.evaluation
 
 
+async def check_async(
+    task: Place | None = None, *, trust: bool = False, **settings: Any
+) -> Checkup:
+    """Find out what a task's author needs to know, spending nothing."""
+    with task_from(task, settings, None, trust) as loaded:
+        return await checking.check(loaded)
+
+
+async def verify_async(run: Place, *, trust: bool = False, **settings: Any) -> Verification:
+    """Evaluate the winner again in a fresh sandbox, and compare."""
+    return await verifying.verify(Path(run), plain(settings), trust=trust)
+
+
+async def replay_async(run: Place, *, trust: bool = False, **settings: Any) -> Replay:
+    """Run the recorded replies again, with no key, as far as the first divergence."""
+    return await replaying.replay(Path(run), plain(settings), trust=trust)
+
+
 def _finished(summary: Summary) -> Run:
     run = Run(summary["run"])
     # A full disk keeps the reason out of the journal.
@@ -91,3 +114,6 @@ def _finished(summary: Summary) -> Run:
 run = blocking(run_async)
 resume = blocking(resume_async)
 eval = blocking(eval_async)
+check = blocking(check_async)
+verify = blocking(verify_async)
+replay = blocking(replay_async)

@@ -16,6 +16,8 @@ from atoll.agentsys.journal.tables import Table, read_tables
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from atoll.agentsys.audit import Audit
+
 _WHOLE_NUMBERS = ("island", "turn", "agent", "parent", "copy_of")
 
 
@@ -79,6 +81,18 @@ class Run:
     def export(self, out: Place, format: Literal["csv", "jsonl"] = "csv") -> list[Path]:
         """Write the four tables into a folder."""
         return export_tables(self.folder, Path(out), format)
+
+    def audit(self) -> "Audit":
+        """How the winner was found, whether anyone cheated, and where the money went."""
+        from atoll.agentsys.audit import audit
+
+        return audit(self.folder)
+
+    def report(self, out: Place) -> None:
+        """Write the run as one HTML file."""
+        from atoll.agentsys.cli.viewing import write_report
+
+        write_report(self.folder, Path(out))
 
     def say(self, text: str, island: int | None = None) -> None:
         """Hand a hint to the agents."""

@@ -1,5 +1,7 @@
 """The `atoll` command."""
 
+import gc
+
 import typer
 
 from atoll.agentsys.cli.commands import auditing, authoring, reading, search, studies, viewing
@@ -17,4 +19,9 @@ for group in (search, reading, auditing, viewing, studies, authoring):
 
 
 def main() -> None:
-    app(prog_name="atoll")
+    # Collections of the young cost a twentieth of a fast search, and find next to nothing.
+    gc.set_threshold(10_000)
+    try:
+        app(prog_name="atoll")
+    finally:
+        gc.freeze()  # or the interpreter's exit sweeps every module, for a quarter of a second

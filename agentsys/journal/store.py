@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -93,12 +93,12 @@ class Journal:
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> AbstractContextManager[None]:
         """Keep all that is written inside, or none. Never `await` here: islands share it."""
-        if self._db.in_transaction:
-            yield
-            return
+        return nullcontext() if self._db.in_transaction else self._outermost_transaction()
+
+    @contextmanager
+    def _outermost_transaction(self) -> Iterator[None]:
         with self._writing(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             if self.empty:
@@ -112,11 +112,11 @@ class Journal:
         # The standard encoder escapes a lone surrogate, where pydantic's would refuse it.
         data = json.dumps(event.model_dump())
         with self.transaction():
-            [(seq,)] = self._db.execute(
-                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING seq",
-                (now, elapsed, event.island, event.type, getattr(event, "previous", None), data),
+            row = self._db.execute(
+                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                (now, elapsed, event.island, event.type, vars(event).get("previous"), data),
             )
-        return Entry(seq, now, elapsed, event)
+        return Entry(row.lastrowid or 0, now, elapsed, event)
 
     def keep(self, files: Files) -> Manifest:
         manifest = manifest_of(files)

@@ -9,12 +9,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from atoll.agentsys.api.calls import (
         RunFailed,
+        check,
+        check_async,
         eval,
         eval_async,
+        replay,
+        replay_async,
         resume,
         resume_async,
         run,
         run_async,
+        verify,
+        verify_async,
     )
     from atoll.agentsys.api.stored import Run, open
     from atoll.agentsys.engine.halt import StartFailed
@@ -34,13 +40,19 @@ __all__ = [
     "SandboxError",
     "SpecError",
     "StartFailed",
+    "check",
+    "check_async",
     "eval",
     "eval_async",
     "open",
+    "replay",
+    "replay_async",
     "resume",
     "resume_async",
     "run",
     "run_async",
+    "verify",
+    "verify_async",
 ]
 
 _HOMES = {

@@ -1,10 +1,13 @@
 import asyncio
 import math
+import os
+import re
 import signal
 import subprocess
 import sys
 import threading
 from math import sqrt as root
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,6 +60,17 @@ def test_a_search_runs_from_functions_and_carries_only_what_each_refers_to(tmp_p
     resumed = atoll.resume(run, **{"budget.commits": 43})
     assert resumed.summary["commits"] == 43
     assert not events_of(run.folder, "note")
+
+
+def test_a_task_from_arguments_is_checked_and_its_run_audited_verified_and_replayed(tmp_path):
+    assert atoll.check(**from_functions()).ok
+    run = atoll.run(**from_functions(budget={"commits": 6}, out=tmp_path / "run"))
+
+    assert run.audit().findings == []
+    assert atoll.verify(run).ok
+    assert atoll.replay(run).ok
+    run.report(tmp_path / "run.html")
+    assert (tmp_path / "run.html").read_text().lower().startswith("<!doctype html>")
 
 
 def test_eval_takes_a_task_or_arguments_and_a_path_a_text_or_a_function(task, tmp_path):
@@ -172,3 +186,13 @@ def test_every_name_resolves_and_importing_loads_nothing():
     assert all(getattr(atoll, name).__name__ == name for name in atoll.__all__)
     code = "import atoll, sys; print([m for m in sys.modules if m.startswith(('atoll.', 'numpy'))])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_the_manuals_examples_run_as_written(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    script = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    (tmp_path / "notebook.py").write_text(script)
+    # With no engine to be found, `auto` takes `native`.
+    environment = os.environ | {"DOCKER_HOST": f"unix://{tmp_path}/no-engine"}
+    subprocess.run([sys.executable, "notebook.py"], cwd=tmp_path, env=environment, check=True)
+    assert (tmp_path / "tables" / "commits.csv").exists()
