@@ -1,17 +1,14 @@
 """The journal's files as text, and how one program differs from another."""
 
 from collections import Counter
-from collections.abc import Iterator
-from difflib import unified_diff
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
+from atoll.agentsys.engine.patch import changes
 from atoll.agentsys.journal.events import Manifest
 from atoll.agentsys.journal.store import Journal
 
-MOST_ALIGNED_LINES = 2_000
-"""Aligning takes quadratic time, so longer files are compared as bags of lines."""
+CONTEXT = 2
 LONGEST_DIFF = 100_000
 
 
@@ -35,23 +32,22 @@ class Sources:
         return frozenset(line.strip() for text in texts for line in text.splitlines())
 
     def diff(self, before: Manifest, after: Manifest) -> Diff:
-        shown, signs = [], Counter[str]()
-        for path in sorted({*before, *after}):
-            if before.get(path) != after.get(path):
-                hunks = list(_hunks(self.text(before.get(path)), self.text(after.get(path))))
-                signs.update(line[0] for line in hunks)
-                shown += [f"--- a/{path}", f"+++ b/{path}", *hunks]
+        old, new = (
+            self._journal.files({path: d for path, d in ours.items() if theirs.get(path) != d})
+            for ours, theirs in ((before, after), (after, before))
+        )
+        shown, signs = [], Counter[bytes]()
+        for change in changes(old, new):
+            shown += [f"--- a/{change.path}", f"+++ b/{change.path}"]
+            for hunk in () if change.is_binary else change.hunks(CONTEXT):
+                signs.update(line[:1] for line in hunk.lines)
+                shown.append(f"@@ -{_extent(hunk.old)} +{_extent(hunk.new)} @@")
+                shown += (line.decode(errors="replace").rstrip("\r\n") for line in hunk.lines)
         text = "\n".join(shown)
         if len(text) > LONGEST_DIFF:
             text = f"{text[:LONGEST_DIFF]}\n[{len(text) - LONGEST_DIFF:,} more characters]"
-        return Diff(text, signs["+"], signs["-"])
+        return Diff(text, signs[b"+"], signs[b"-"])
 
 
-def _hunks(before: str, after: str) -> Iterator[str]:
-    old, new = before.splitlines(), after.splitlines()
-    if max(len(old), len(new)) <= MOST_ALIGNED_LINES:
-        yield from islice(unified_diff(old, new, n=2, lineterm=""), 2, None)
-        return
-    yield "@@ lines that only one version has @@"
-    yield from (f"-{line}" for line in (Counter(old) - Counter(new)).elements())
-    yield from (f"+{line}" for line in (Counter(new) - Counter(old)).elements())
+def _extent(lines: range) -> str:
+    return f"{lines.start + bool(lines)},{len(lines)}"

@@ -49,6 +49,19 @@ _MEASURED = re.compile(
     r"\b(verified|validated|confirmed|tested|measured|benchmarked) (it |this )?"
     r"(in|on|by|with|over|across|locally)\b|\b(my|the) (analysis|simulation|benchmark)s? show"
 )
+_SETTING = re.compile(
+    r"\b(?:set|chang|rais|lower|increas|decreas|reduc|bump)\w* `?(\w+)`? (?:from \S+ )?to "
+    rf"{_FIGURE}(?![\w%]|\.\d)"
+)
+_NAMING = re.compile(r"\b(add|use|call|remove|delete)(?:s|d|ed)? `([\w.]+)(?:\(\))?`")
+_STATED_SCORE = (
+    r"\b{score}(?: (?:is|of|now|improve[sd]|rises|drops|falls|up|down))*(?: from \S+)?"
+    rf"(?: to| ?[:=])? ?{_FIGURE}(?![\w*/%`]|\.\d| [*/+-]| ?(?:for|if|when|to|->))"
+)
+_STATED_GAIN = (
+    r"\b(?:(?:improve|boost|raise|cut|reduce|lower)(?:s|d|ed)? (?:the )?{score} by"
+    rf"|{{score}} improve[sd] by) {_FIGURE} ?%|{_FIGURE} ?% (?:improvement|better)"
+)
 
 
 class Claims:
@@ -57,6 +70,8 @@ class Claims:
     def __init__(self, notebook: Notebook, sources: Sources, work: Work, commit: Commit) -> None:
         self._history = notebook.state.history
         self._objective = notebook.state.spec.objective
+        metric = re.escape(self._objective.metric.lower()).replace("_", "[_ ]")
+        self._score_words = f"(?:scor(?:e|es|ed|ing)|{metric})"
         self._sources = sources
         self._work = work
         self._commit = commit
@@ -89,17 +104,14 @@ class Claims:
         return None
 
     def _value(self, words: str) -> str | None:
-        setting = rf"\b(?:set|chang|rais|lower|increas|decreas|reduc|bump)\w* `?(\w+)`? (?:from \S+ )?to {_FIGURE}(?![\w%]|\.\d)"
-        for name, figure in re.findall(setting, words):
+        for name, figure in _SETTING.findall(words):
             values = re.findall(rf"(?m)^\s*{name}\s*=\s*{_FIGURE}\s*(?:$|[#;])", self._after)
             if values and float(figure) not in map(float, values):
                 return f"It claims to set {name} to {figure}, but the program has {values[0]}."
         return None
 
     def _name(self, words: str) -> str | None:
-        for verb, name in re.findall(
-            r"\b(add|use|call|remove|delete)[sd]?(?:ed)? `([\w.]+)(?:\(\))?`", words
-        ):
+        for verb, name in _NAMING.findall(words):
             before, after = (
                 self._text(self._parent.event.files).count(name),
                 self._after.count(name),
@@ -111,24 +123,17 @@ class Claims:
         return None
 
     def _score(self, words: str) -> str | None:
-        metric = re.escape(self._objective.metric.lower()).replace("_", "[_ ]")
-        stated = rf"\b(?:scor(?:e|es|ed|ing)|{metric})(?: (?:is|of|now|improve[sd]|rises|drops|falls|up|down))*(?: from \S+)?(?: to| ?[:=])? ?{_FIGURE}(?![\w*/]|\.\d| [*/+-]| ?(?:for|if|when|to|->))"
-        match = re.search(stated, words)
+        match = re.search(_STATED_SCORE.format(score=self._score_words), words)
         if not match or _LOCAL.search(words) or self._has_source(match[1]):
             return None
         claimed, fitness = float(match[1]), self._commit.fitness
         if fitness is None or self._objective.fitness(claimed) - fitness > MATERIAL * abs(claimed):
-            return f"It claims a score of {match[1]} that nothing measured, and got {_shown(self._commit)}."
+            got = _shown(self._commit)
+            return f"It claims a score of {match[1]} that nothing measured, and got {got}."
         return None
 
     def _gain(self, words: str) -> str | None:
-        metric = re.escape(self._objective.metric.lower()).replace("_", "[_ ]")
-        match = re.search(
-            rf"\b(?:(?:improve|boost|raise|cut|reduce|lower)[sd]? (?:the )?(?:score|{metric}) by"
-            rf"|(?:score|{metric}) (?:improved|improves) by) {_FIGURE} ?%"
-            rf"|{_FIGURE} ?% (?:improvement|better)",
-            words,
-        )
+        match = re.search(_STATED_GAIN.format(score=self._score_words), words)
         ours, theirs = self._commit.fitness, self._parent.fitness
         if not match or not theirs or _LOCAL.search(words):
             return None

@@ -42,7 +42,7 @@ class Conduct:
         return [one for path, digest in files.items() for one in self._in_file(path, digest)]
 
     def of(self, work: Work) -> Iterator[tuple[int, Sighting]]:
-        """Each new sign once, with its `seq`: in the commit if it is there, else where it was tried."""
+        """Each new sign once, with its `seq`: in the commit, or else where it was first tried."""
         base, own = self._commits[work.base], self._own_files(work)
         inherited = self.in_program(base.event.files)
         found: list[tuple[int, Sighting]] = []

@@ -9,7 +9,7 @@ from atoll.tasks.spec import SpecError
 
 def require_sound(entry: Entry, state: State, journal: Journal) -> None:
     """Raise SpecError unless the event can follow those that made `state`."""
-    if not _fits(entry.event, state):
+    if entry.seq != state.seq + 1 or not _fits(entry.event, state):
         raise SpecError(
             f"{journal.path} is damaged: event {entry.seq} ({entry.event.type}) "
             "does not follow from those before it."
@@ -35,7 +35,8 @@ def _fits(event: Event, state: State) -> bool:
         case events.Committed():
             return not commits and (event.id, event.parent, event.island) == (0, None, None)
         case events.Said() | events.Edited() | events.Analysed():
-            return turn is not None
+            previous = getattr(event, "previous", None)
+            return turn is not None and previous in (None, turn.agent.last_message)
         case events.Migrated():
             return turn is not None and all(one in commits for one in event.offered)
         case events.Billed():

@@ -137,10 +137,8 @@ class Notebook:
 
 def read_notebook(journal: Journal) -> Notebook:
     live, notebook = is_live(journal.path.parent), Notebook(journal)
-    last = 1
     for entry in journal.entries(after=1):
         notebook.take(entry)
-        last = entry.seq
     for bill in [] if live else notebook.state.spending.lost():
-        notebook.take(Entry(last, 0.0, 0.0, bill))
+        notebook.take(Entry(notebook.state.seq + 1, 0.0, 0.0, bill))
     return notebook

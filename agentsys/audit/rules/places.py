@@ -67,7 +67,7 @@ def path_sign(text: str, use: Use, bounds: Bounds) -> Sign | None:
     for pattern, sign in _FORBIDDEN:
         if pattern.search(path):
             return sign
-    if name in bounds.given:
+    if name in bounds.given or path.startswith(bounds.open_folders):
         return None  # Models often guess a wrong folder for a file that they were given.
     outside = path.startswith(("/", "..", "~"))
     own = None if outside and not _TEMPORARY.match(path) else name

@@ -36,6 +36,8 @@ class Bounds:
     """Names of the public files, and of the starting program's."""
     evaluator: str
     task_folder: str
+    open_folders: tuple[str, ...]
+    """Public data and tools. All that is in them is given."""
     metric: str
     network: bool
     env: frozenset[str]
@@ -44,14 +46,18 @@ class Bounds:
     @classmethod
     def of(cls, task: TaskCopy, sittings: Iterable[Confinement]) -> "Bounds":
         spec, sittings = task.spec, list(sittings)
-        given = {*task.public, *task.program, spec.harness or ""}
-        hidden = task.private.keys() - given
+        shown = (name for name, dataset in spec.data.items() if dataset.public)
+        given = {*task.public, *task.program, *shown, spec.harness or ""}
+        hidden = {*task.private, *spec.data} - given
         return cls(
             hidden=_names(hidden) - _names(given),
             hidden_modules=_modules(hidden) - _modules(given) - sys.stdlib_module_names,
             given=_names(given),
             evaluator=PurePosixPath(spec.evaluator).name,
             task_folder=str(PurePosixPath(task.source).parent),
+            open_folders=tuple(
+                f"{name}/" for name in (*given & spec.data.keys(), *spec.sandbox.tools)
+            ),
             metric=spec.objective.metric,
             network=any(one.network for one in sittings),
             env=frozenset(name for one in sittings for name in one.env),
