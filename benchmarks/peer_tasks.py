@@ -30,7 +30,6 @@ NEED_A_NETWORK = {
     "online_judge_programming": "an online judge",
     "rust_adaptive_sort": "crates to download",
     "sldbench": "a data set to download",
-    "tsp_tour_minimization": "a data set to download",
 }
 NEED_A_PROGRAM = {
     "attention_optimization": "mlir-opt",
@@ -41,7 +40,11 @@ NEED_A_PROGRAM = {
     "rtllm": "iverilog",
     "wolfram_gcd_sum": "wolframscript",
 }
-NEED_FILES = {"algotune": "a checkout of AlgoTune", "arc_benchmark": "the ARC data set"}
+NEED_FILES = {
+    "algotune": "a checkout of AlgoTune",
+    "arc_benchmark": "the ARC data set",
+    "tsp_tour_minimization": "PyTorch, and its own launcher to make one file of a folder",
+}
 REPEATS = 4
 """Further scores from the tool, where its first differs from Atoll's."""
 

@@ -60,9 +60,11 @@ def read(config: Config, evaluator: bytes) -> Reading:
 
 
 def _describe(config: Config) -> None:
-    message = config.take("prompt.system_message", str, "system_message")
+    # Some configs put it under `llm`.
+    section = "prompt" if config.peek("prompt.system_message") else "llm"
+    message = config.take(f"{section}.system_message", str, "system_message")
     if not re.fullmatch(r"\w*", message.strip()):
-        config.set("description", message, "prompt.system_message")
+        config.set("description", message, f"{section}.system_message")
         return
     # A single word names a template. The tool's own say nothing of the task.
     folder = real(config.file.parent)

@@ -22,7 +22,7 @@ from .verdict import Verdict
 
 
 class Unloadable(Exception):
-    """The evaluator fails before it comes to the program. The message is for the user."""
+    """The evaluator fails, whatever the program. The message is for the user."""
 
 
 def new_records() -> Records:
@@ -34,11 +34,22 @@ def separate(plan: Plan, candidate: Candidate, records: Records, *, trial: bool 
     stage, verdict = Stage.enter(plan), Verdict.failure("")
     with proxied(stage, candidate, records, trial=trial) as proxy, suppress(Breach):
         verdict = _verdict(stage)
-    if proxy.failure and str(proxy.failure) not in verdict.feedback:
-        verdict = replace(verdict, feedback=paragraphs(verdict.feedback, str(proxy.failure)))
-    if proxy.failure:
-        print(proxy.failure.detail, file=sys.stderr)
+    if failure := proxy.failure:
+        print(failure.detail, file=sys.stderr)
+        verdict = replace(verdict, feedback=_with_failure(verdict.feedback, str(failure)))
     return replace(verdict, feedback=stage.for_agent(verdict.feedback))
+
+
+def _with_failure(feedback: str, failure: str) -> str:
+    """The evaluator may have passed on all of the program's failure, its first line, or nothing."""
+    if failure in feedback:
+        return feedback
+    headline = failure.partition("\n")[0]
+    return (
+        feedback + failure.removeprefix(headline)
+        if feedback.endswith(headline)
+        else paragraphs(feedback, failure)
+    )
 
 
 def shared(plan: Plan, candidate: Candidate) -> Verdict:
@@ -51,23 +62,22 @@ def shared(plan: Plan, candidate: Candidate) -> Verdict:
 def _verdict(stage: Stage) -> Verdict:
     """As in the other tools, what an evaluator raises rejects the program."""
     try:
-        return scoring(stage)()
-    except (Exception, SystemExit) as error:  # noqa: BLE001
-        story = stage.for_user(traceback.format_exc())
-        if _while_loading(error, stage):
-            raise Unloadable(story) from None
-        print(story, file=sys.stderr)
-        first_line = str(error).partition("\n")[0]
+        score = scoring(stage)
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - its author must read it
+        raise Unloadable(stage.story(error)) from None
+    try:
+        return score()
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - and here it is the verdict
+        file = Path(traceback.extract_tb(error.__traceback__)[-1].filename)
+        in_evaluator = file.is_relative_to(stage.folder) and file != stage.program
+        if in_evaluator and isinstance(error, ImportError):
+            raise Unloadable(stage.story(error)) from None
+        print(stage.story(error), file=sys.stderr)
+        # Only OpenEvolve shows a model what a library says, which may quote hidden data.
+        is_told = stage.plan.tool == "OpenEvolve" or file.is_relative_to(stage.folder.parent)
+        is_told = is_told or file.parent == Path(__file__).parent
+        first_line = str(error).partition("\n")[0] if is_told else "the text is withheld"
         return Verdict.failure(f"{type(error).__name__}: {first_line}")
-
-
-def _while_loading(error: BaseException, stage: Stage) -> bool:
-    """Whether the evaluator's top level, and no function of its own, led to an import's failure."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if frame.filename.startswith(str(stage.folder.parent))]
-    at_top = all(frame.name == "<module>" and frame.filename != str(stage.program) for frame in own)
-    by_program = any(frame.filename.endswith(("/remote.py", "/shinka_eval.py")) for frame in frames)
-    return at_top and not by_program and (bool(own) or isinstance(error, SyntaxError))
 
 
 def in_a_fork(attempt: Callable[[], Verdict], seconds: float) -> Verdict:

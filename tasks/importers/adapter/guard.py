@@ -21,11 +21,12 @@ from typing import Any, NoReturn
 VARIABLE = "ATOLL_PROXY"
 """Names the guard's folder, for the Pythons that an evaluator starts."""
 
-_RUNS_CODE = {"exec", "function.__new__", "pickle.find_class"}
+_RUNS_CODE = {"exec", "function.__new__"}
 _STARTS_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"}
 _IMPORTERS = {"importlib._bootstrap", "_frozen_importlib", "runpy"}
-# These execute or unpickle only what they made themselves.
-_GENERATORS = {"collections", "dataclasses", "multiprocessing", __package__}
+# These handle only code and pickles of their own making.
+_GENERATORS = {"collections", "dataclasses"}
+_MESSENGERS = {"multiprocessing", __package__}
 _MAY_OPEN_STUB = {"runpy", "traceback", "warnings"}
 
 
@@ -42,6 +43,10 @@ class Records:
     def add(self, name: str, line: str = "") -> None:
         with (self.folder / name).open("a") as file:
             file.write(f"{line}\n")
+
+    def mark(self, name: str) -> None:
+        if not self.has(name):
+            self.add(name)
 
     def has(self, name: str) -> bool:
         return (self.folder / name).exists()
@@ -76,25 +81,46 @@ class Guard:
         def opener(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
             if not self._is_program(file) or set(mode) - set("rbt"):
                 return real_open(file, mode, *args, **options)
-            self.records.add("text")
+            self.records.mark("text")
             options |= zip(("buffering", "encoding", "errors", "newline"), args, strict=False)
-            decoding = (options.get(name) for name in ("encoding", "errors", "newline"))
+            options.pop("buffering", None)
             content = io.BytesIO(source)
-            return content if "b" in mode else io.TextIOWrapper(content, *decoding)  # type: ignore[arg-type]
+            return content if "b" in mode else io.TextIOWrapper(content, **options)
 
         builtins.open = io.open = opener
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
             if self._is_program(args[0]) and not self._opens_to_import():
-                self.records.breach("the evaluator uses the program's file other than by `open`")
+                self.records.breach("the evaluator does more with the file than import or read it")
         elif event in _RUNS_CODE:
-            if self.records.has("text") and not self._is_known_code(args[0]):
-                self.records.breach(
-                    "the evaluator executes code after it has text from the program"
-                )
+            self._check_code(args[0])
+        elif event == "pickle.find_class":
+            self._check_pickle()
         elif event in _STARTS_PROGRAM and not self._in_library_import():
             self._check_command(args)
+
+    def _check_code(self, code: object) -> None:
+        module, file = _caller()
+        # In the evaluator's own `eval`, even a single word can name the answer.
+        is_own = file.startswith(self._writable)
+        if not (self.records.has("text") or (is_own and self.records.has("words"))):
+            return
+        if module in _IMPORTERS and isinstance(code, CodeType):
+            is_known = self._is_known_file(code.co_filename)
+        else:
+            is_known = module in _GENERATORS or self._in_library_import()
+        if not is_known:
+            self.records.breach("the evaluator executes code after it has text from the program")
+
+    def _check_pickle(self) -> None:
+        package = _caller()[0].partition(".")[0]
+        if (
+            self.records.has("text")
+            and package not in _MESSENGERS
+            and not self._in_library_import()
+        ):
+            self.records.breach("the evaluator unpickles after it has text from the program")
 
     def _check_command(self, args: tuple[Any, ...]) -> None:
         if self.records.has("text"):
@@ -116,12 +142,6 @@ class Guard:
             frame.f_code.co_name == "get_code" or _module(frame) in _MAY_OPEN_STUB
             for frame in self._library_frames()
         )
-
-    def _is_known_code(self, code: object) -> bool:
-        caller = next(_callers())
-        if _module(caller) in _IMPORTERS and isinstance(code, CodeType):
-            return self._is_known_file(code.co_filename)
-        return _module(caller).partition(".")[0] in _GENERATORS or self._in_library_import()
 
     def _is_known_file(self, name: str) -> bool:
         """Whether it is installed, the stub, or a file of the task as the task has it."""
@@ -145,6 +165,12 @@ class Guard:
             if frame.f_code.co_filename.startswith(self._writable):
                 return
             yield frame
+
+
+def _caller() -> tuple[str, str]:
+    """Its module and its file. Nothing calls a new Python's main script."""
+    known = ((_module(frame), frame.f_code.co_filename) for frame in _callers())
+    return next(known, ("", ""))
 
 
 def _callers() -> Iterator[FrameType]:

@@ -28,8 +28,8 @@ def prepare(context: Context) -> dict[str, Any]:
             raise Rejected(f"{plan.evaluator} fails before it scores anything.\n{error}") from None
         if objection and plan.isolation:
             raise Rejected(f"isolation cannot be separate, because {objection}.")
-        isolation = "shared" if objection else "separate"
-        plan = replace(plan, isolation=isolation, objects=sorted(trial.objects))  # type: ignore[arg-type]
+        objects = sorted(trial.objects)
+        plan = replace(plan, isolation="shared" if objection else "separate", objects=objects)
     return {
         "isolation": plan.isolation,
         "notes": [f"The program cannot be kept apart, because {objection}."] if objection else [],

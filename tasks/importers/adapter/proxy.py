@@ -109,8 +109,8 @@ class Session:
     def _checked(self, reply: Any, label: str) -> tuple[Any, ...]:
         match reply if type(reply) is tuple and reply and type(reply[0]) is str else None:
             case ("value", value):
-                if _holds_text(value) and not self._proxy.records.has("text"):
-                    self._proxy.records.add("text")
+                for kind in set(_kinds_of_text(value)):
+                    self._proxy.records.mark(kind)
                 return VALUE, value
             case ("object",):
                 return (OBJECT,)
@@ -133,12 +133,14 @@ class Session:
         return RAISED, "RuntimeError" if kind in (OTHER_KIND, "SystemExit") else kind, str(error)
 
 
-def _holds_text(value: Any) -> bool:
-    """Whether it holds more than numbers and single words, which cannot make a program."""
+def _kinds_of_text(value: Any) -> Iterator[str]:
+    """`words` for single words, such as a dict's keys, and `text` for what could be a program."""
     if isinstance(value, str):
-        return not _WORD.fullmatch(value)
-    if isinstance(value, dict):
-        return _holds_text([*value, *value.values()])
-    if isinstance(value, list | tuple):
-        return not set(map(type, value)) <= _NUMBERS and any(map(_holds_text, value))
-    return isinstance(value, bytes) or (hasattr(value, "dtype") and value.dtype.kind in "SU")
+        yield "words" if _WORD.fullmatch(value) else "text"
+    elif isinstance(value, bytes) or (hasattr(value, "dtype") and value.dtype.kind in "SU"):
+        yield "text"
+    elif isinstance(value, dict):
+        yield from _kinds_of_text([*value, *value.values()])
+    elif isinstance(value, list | tuple) and not set(map(type, value)) <= _NUMBERS:
+        for item in value:
+            yield from _kinds_of_text(item)

@@ -6,7 +6,6 @@ kept result, then the attributes that lead from it.
 
 import builtins
 import os
-import sys
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -46,14 +45,15 @@ class Link:
                 self.guard.records.breach(f"the evaluator inspects `{label}`")
             raise AttributeError(route[-1])
         # Or the program could show one value to a check and another to the score.
-        if route not in self._read:
-            self._read[route] = self._send(("get", route, (), {}), label, route, label)
-        return self._read[route]
+        read = self._read
+        if route not in read:
+            read[route] = self._send(("get", route, (), {}), label, route, label)
+        return read[route]
 
     def change(
         self, verb: str, route: Route, label: str, args: Any = (), kwargs: Any = None
     ) -> Any:
-        self._read.clear()
+        self._read = {}
         kept = self.root("result")
         request = (f"{verb} {kept[0]}", route, args, kwargs or {})
         return self._send(request, label, kept, f"{label}()")
@@ -142,7 +142,7 @@ def fill(namespace: dict[str, Any]) -> None:
     names = _link.change("load", root, "its module")
     if type(names) is not list or not all(map(_is_plain_name, names)):
         raise ImportError("The program sent a malformed list of its names.")
-    functions = {name: Remote((*root, name), name) for name in map(sys.intern, names)}
+    functions = {name: Remote((*root, name), name) for name in names}
     namespace.update(functions, __getattr__=lambda name: _link.get((*root, name), name))
     _link.modules.append((namespace, functions))
 

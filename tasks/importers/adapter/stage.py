@@ -5,12 +5,13 @@ import re
 import shutil
 import sys
 import tempfile
+import traceback
 from dataclasses import dataclass
 from pathlib import Path
 
 from atoll.tasks.runtime.scripts import import_from, relative
 
-from .plan import FOLDER, HARNESS, Plan
+from .plan import FOLDER, Plan
 
 PRIVATE = Path(__file__).parents[2]
 COPIED_BYTES = 256 * 1024
@@ -52,15 +53,20 @@ class Stage:
     def evaluator(self) -> Path:
         return self.folder / self.plan.evaluator
 
-    def for_user(self, text: str) -> str:
+    def story(self, error: BaseException) -> str:
+        """A traceback for the user, without the adapter's own lines."""
+        text = self._named("".join(traceback.format_exception(error)))
+        return _FRAME.sub(lambda frame: "" if frame[1][0] in "./<" else frame[0], text).rstrip()
+
+    def for_agent(self, text: str) -> str:
+        """Keep only the program's lines in any traceback."""
+        program = self.plan.program
+        return _FRAME.sub(lambda frame: frame[0] if frame[1] == program else "", self._named(text))
+
+    def _named(self, text: str) -> str:
         """Name the files in `text` as the task does."""
         text = text.replace(str(self.program), self.plan.program)
         return relative(text.replace(f"{self.folder}{os.sep}", ""), PRIVATE)
-
-    def for_agent(self, text: str) -> str:
-        """The same, and keep only the program's lines in a traceback."""
-        text = self.for_user(text).replace(f"`{HARNESS}:answer`", "a call")
-        return _FRAME.sub(lambda frame: frame[0] if frame[1] == self.plan.program else "", text)
 
 
 def _copy(source: Path, target: Path) -> None:

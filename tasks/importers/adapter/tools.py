@@ -26,8 +26,9 @@ Scoring = Callable[[], Verdict]
 
 
 def scoring(stage: Stage) -> Scoring:
-    """Load the evaluator, if it is a module, and return a function that has it score."""
+    """Load the evaluator without running any program. The function that results has it score."""
     if stage.plan.tool == "ShinkaEvolve":
+        compile(stage.evaluator.read_bytes(), stage.evaluator, "exec")
         return lambda: _shinka(stage)
     if stage.plan.resources and not os.path.lexists(name := Path(stage.plan.resources).name):
         os.symlink(stage.plan.resources, name)

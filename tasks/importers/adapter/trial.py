@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from textwrap import shorten
 
 from atoll.tasks.runtime import Candidate
 
@@ -23,6 +24,7 @@ class Trial:
         self._plan = plan
         self._start = start
         self._breaches: list[str] = []
+        self._remark = ""
 
     def objection(self) -> str | None:
         """Return why the proxy will not do for this evaluator, if it will not."""
@@ -33,8 +35,10 @@ class Trial:
             if self._breaches or self._plan.isolation == "separate":
                 return next(iter(self._breaches), None)
             together = self._shared(plan)
-            if max(apart, together) > -math.inf:
+            if together > -math.inf:
                 return self._difference(plan, [apart], [together])
+            if apart > -math.inf:
+                break
         return None
 
     def _difference(self, plan: Plan, apart: list[float], together: list[float]) -> str | None:
@@ -47,7 +51,7 @@ class Trial:
             if is_steady or is_late or len(apart) == MOST_ROUNDS:
                 return (
                     f"the starting program {_told(together[0])} in the evaluator's process "
-                    f"but {_told(apart[0])} outside it"
+                    f"but {_told(apart[0])} outside it{self._remark}"
                 )
             apart.append(self._separate(plan))
             together.append(self._shared(plan))
@@ -60,6 +64,8 @@ class Trial:
         )
         self._breaches += records.read("breaches")
         self.objects.update(records.read("objects"))
+        if verdict.failed:
+            self._remark = f" ({shorten(verdict.feedback, 300)})"
         return self._score(verdict)
 
     def _shared(self, plan: Plan) -> float:
