@@ -1,12 +1,18 @@
 """Evaluators, data and folders as they turn up outside a tidy example."""
 
 import site
+import socket
 import tempfile
 from pathlib import Path
 
+import docker
 import pytest
 
+from atoll.sandbox.images import outside_network
+from atoll.tasks.loader import load_task
+from atoll.tasks.shipping import setup_for
 from tests.support.runs import NATIVE, summary_of
+from tests.support.sandboxes import sandbox_overrides
 from tests.support.tasks import write_task
 
 PER_CASE = """
@@ -62,3 +68,42 @@ def test_running_from_a_system_folder_leaves_its_programs_usable(tmp_path, monke
     monkeypatch.chdir("/usr/bin")
 
     assert summary_of("eval", write_task(tmp_path, program=program), NATIVE)["score"] == 1
+
+
+def test_a_granted_network_reaches_a_server_on_this_machine(tmp_path, kind):
+    if kind == "docker" and outside_network(docker.from_env()) != "host":
+        pytest.skip("a bridged container has a loopback of its own")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        program = f"""
+            import socket
+
+            def f(x):
+                return socket.create_connection({server.getsockname()}).send(b"hello")
+        """
+        words = ["eval", write_task(tmp_path, program=program), *sandbox_overrides(kind)]
+
+        assert "PermissionError" in summary_of(*words, status=1)["error"]
+        assert summary_of(*words, "sandbox.network=true")["score"] == 5
+        with server.accept()[0] as caller:
+            assert caller.recv(5) == b"hello"
+
+
+def test_only_what_an_evaluator_imports_at_the_top_is_preloaded(tmp_path):
+    evaluator = """
+        import first
+        from kit.scoring import score
+
+        def report(candidate):
+            import seldom
+            from kit import plots
+    """
+    files = {
+        "kit/__init__.py": "import second",
+        "kit/scoring.py": "from . import maths",
+        "kit/maths.py": "import third",
+        "kit/plots.py": "import heavy",
+    }
+
+    setup = setup_for(load_task(write_task(tmp_path, evaluator, files=files)), [])
+
+    assert setup.preload["evaluator"][1:] == ["first", "second", "third"]
