@@ -1,6 +1,5 @@
 """How a feature's values are cut into cells."""
 
-from fractions import Fraction
 from math import floor, inf
 
 from atoll.islands.scale import share
@@ -54,4 +53,8 @@ class GrowingAxis:
 
     def index(self, value: float) -> int:
         # One cell must hold both signs, which no width aligned at zero does.
-        return 0 if self._bins == 1 else Fraction(value) // Fraction(2) ** self._power
+        if self._bins == 1:
+            return 0
+        numerator, power_of_two = value.as_integer_ratio()
+        shift = self._power + power_of_two.bit_length() - 1
+        return numerator >> shift if shift >= 0 else numerator << -shift

@@ -10,20 +10,28 @@ BUILT_IN = ("code_size", "distance")
 _TOKEN = re.compile(rb"\w+|\S")
 
 
-def measure(program: Mapping[str, bytes], start: Mapping[str, bytes]) -> dict[str, float]:
-    """`code_size` in bytes, and `distance` from the start: 0 the same tokens, 1 nothing shared."""
-    ours, theirs = _token_pairs(program), _token_pairs(start)
-    shared = (ours & theirs).total()
-    either = ours.total() + theirs.total() - shared
-    return {
-        "code_size": float(sum(map(len, program.values()))),
-        "distance": 1 - shared / either if either else 0.0,
-    }
+class Yardstick:
+    """Measures programs against a start, in time that grows only with the files that differ."""
+
+    def __init__(self, start: Mapping[str, bytes]) -> None:
+        self._start = start
+        self._pairs = {path: _token_pairs(content) for path, content in start.items()}
+        self._total = sum(pairs.total() for pairs in self._pairs.values())
+
+    def measure(self, program: Mapping[str, bytes]) -> dict[str, float]:
+        """`code_size` in bytes, and `distance`: 0 the start's tokens, 1 nothing shared."""
+        change: Counter[tuple[bytes, bytes]] = Counter()
+        for path in program.keys() | self._start.keys():
+            if program.get(path) != self._start.get(path):
+                change.update(_token_pairs(program.get(path, b"")))
+                change.subtract(self._pairs.get(path, ()))
+        shared, either = self._total - (-change).total(), self._total + (+change).total()
+        return {
+            "code_size": float(sum(map(len, program.values()))),
+            "distance": 1 - shared / either if either else 0.0,
+        }
 
 
-def _token_pairs(files: Mapping[str, bytes]) -> Counter[tuple[bytes, bytes]]:
+def _token_pairs(content: bytes) -> Counter[tuple[bytes, bytes]]:
     """Pairs notice a reordering, which single tokens miss, and still take linear time."""
-    pairs: Counter[tuple[bytes, bytes]] = Counter()
-    for content in files.values():
-        pairs.update(pairwise([b"", *_TOKEN.findall(content)]))
-    return pairs
+    return Counter(pairwise([b"", *_TOKEN.findall(content)]))

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from atoll.agentsys.engine.halt import Halt, StartFailed
 from atoll.agentsys.engine.judge import Judge
 from atoll.agentsys.engine.run import Run
 from atoll.agentsys.journal.events import Evaluated, Grade
 from atoll.agentsys.journal.store import fingerprint, manifest_of
-from atoll.islands.features import BUILT_IN, measure
+from atoll.islands.features import BUILT_IN, Yardstick
 from atoll.sandbox.interface import Files
 from atoll.tasks.lab import AskModel, Lab
 from atoll.tasks.results import Evaluation
@@ -82,6 +82,10 @@ class Scorer:
                 "evaluator", f"The evaluator now fails on the starting program:\n{failure.detail}"
             )
 
+    @cached_property
+    def _yardstick(self) -> Yardstick:
+        return Yardstick(self._lab.task.program)
+
     def _grade(self, program: Files, draws: Sequence[Evaluation]) -> Grade:
         for draw in draws:
             if failure := draw.failure:
@@ -95,7 +99,7 @@ class Scorer:
                 )
         scores, metrics = scores_of(draws), mean_metrics(draws)
         axes = self._run.spec.features
-        built_in = measure(program, self._lab.task.program) if axes.keys() & BUILT_IN else {}
+        built_in = self._yardstick.measure(program) if axes.keys() & BUILT_IN else {}
         return Grade(
             ok=True,
             score=mean(scores),

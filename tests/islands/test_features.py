@@ -1,10 +1,14 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from atoll.islands.features import BUILT_IN, measure
+from atoll.islands.features import BUILT_IN, Yardstick
 
 START = b"def f(x):\n    a = 0.25 * x\n    b = x - 17\n    return a / b\n"
 programs = st.dictionaries(st.sampled_from(["a.py", "b.bin"]), st.binary())
+
+
+def measure(program, start):
+    return Yardstick(start).measure(program)
 
 
 def distance(source):
@@ -24,6 +28,13 @@ def test_distance_grows_with_each_changed_constant():
 def test_distance_notices_order_but_not_spacing():
     assert distance(START.replace(b"a / b", b"b / a")) > 0
     assert distance(START.replace(b"a / b", b"a/b")) == 0
+
+
+def test_distance_counts_the_files_that_stay_and_ignores_a_move():
+    start = {"a": b"p q", "b": b"r s"}
+    # Of the start's four pairs three are kept, and one is new.
+    assert measure({"a": b"p q", "b": b"r t"}, start)["distance"] == 1 - 3 / 5
+    assert measure({"a": b"p q", "c": b"r s"}, start)["distance"] == 0
 
 
 @given(programs, programs)
