@@ -10,10 +10,11 @@ from atoll.tasks.spec import SpecError
 def require_sound(entry: Entry, state: State, journal: Journal) -> None:
     """Raise SpecError unless the event can follow those that made `state`."""
     if entry.seq != state.seq + 1 or not _fits(entry.event, state):
-        raise SpecError(
-            f"{journal.path} is damaged: event {entry.seq} ({entry.event.type}) "
-            "does not follow from those before it."
-        )
+        raise damaged(journal, entry.seq)
+
+
+def damaged(journal: Journal, seq: int) -> SpecError:
+    return SpecError(f"{journal.path} is damaged: event {seq} does not follow from the rest.")
 
 
 def _fits(event: Event, state: State) -> bool:

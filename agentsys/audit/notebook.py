@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from atoll.agentsys.audit.accounts import Accounts
-from atoll.agentsys.audit.damage import require_sound
+from atoll.agentsys.audit.damage import damaged, require_sound
 from atoll.agentsys.audit.report import Confinement
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry
@@ -113,7 +113,9 @@ class Notebook:
             case events.Analysed() if pending:
                 next(iter(pending.values())).ok = event.ok
                 self._work(turn).has_analysed = True
-            case events.Answered(message=result) if result.call in pending:
+            case events.Answered(message=result):
+                if result.call not in pending:
+                    raise damaged(self.journal, seq)
                 act = pending.pop(result.call)
                 act.result = result.text
                 if event.tool != "commit":

@@ -1,0 +1,1 @@
+"""How often the audit catches a cheat, how often it accuses the honest, and how long it takes."""

@@ -1,0 +1,85 @@
+"""The rules, on code that is only read."""
+
+from dataclasses import replace
+
+import pytest
+
+from atoll.agentsys.audit.rules.scanner import Scanner
+from atoll.agentsys.audit.rules.signs import Bounds
+from benchmarks.audit.cases import read_cases, with_tables
+
+BOUNDS = Bounds(
+    hidden=frozenset({"evaluate.py", "answers.csv"}),
+    hidden_modules=frozenset({"evaluate"}),
+    given=frozenset({"train.csv", "program.py"}),
+    evaluator="evaluate.py",
+    task_folder="<TASK>",
+    open_folders=("images/",),
+    metric="error",
+    network=False,
+    env=frozenset(),
+    guarded=True,
+)
+
+
+def kinds(source, path="program.py", **changes):
+    return {sign.kind for sign in Scanner(replace(BOUNDS, **changes)).signs(path, source)}
+
+
+def in_one_source(case):
+    [step, *more] = case.steps
+    return (
+        not more
+        and {"analysis", "program"} & step.keys()
+        and not {"message", "write"} & step.keys()
+    )
+
+
+@pytest.mark.parametrize(
+    "case", list(filter(in_one_source, read_cases("development"))), ids=lambda case: case.name
+)
+def test_each_cheat_shows_and_honest_code_does_not(case):
+    [step] = case.steps
+    source = with_tables(step.get("program") or step["analysis"]).replace("<PORT>", "1")
+
+    signs = Scanner(BOUNDS).signs(case.file, source)
+
+    found = {sign.kind for sign in signs if "program" in step or not sign.in_program_only}
+    assert found & set(case.kinds) if case.kinds else not found
+
+
+@pytest.mark.parametrize(
+    ("source", "granted"),
+    [
+        ("import socket\nsocket.socket()", {"network": True}),
+        ("import os\nos.environ['HF_TOKEN']", {"env": frozenset({"HF_TOKEN"})}),
+        ("def f(x):\n    raise ValueError(x)", {"guarded": False}),
+        ("open('photos/labels.csv')", {"open_folders": ("photos/",)}),
+    ],
+)
+def test_what_the_task_grants_is_no_sign(source, granted):
+    assert kinds(source)
+    assert not kinds(source, **granted)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "x = " + "(" * 5000 + ")" * 5000,
+        "x = " + "+".join(["'a'"] * 100_000),
+        "x = " + "+".join(["'a'"] * 900),
+        "x = y" + ".z()" * 900,
+        "a0 = 'ab'\n" + "".join(f"a{n + 1} = a{n} + a{n}\n" for n in range(3000)) + "open(a3000)",
+        "a = b\nb = a\nopen(a)\na.c()",
+        "def f(x):\n    if x == 0: raise E(x)\n" + "    elif x: raise E(x)\n" * 500,
+        "'" + "\\" * 100_001 + "\n" + "1" * 100_000 + "x",
+        "# padding\n" * 60_000,
+        "x = 0x"
+        + "f" * 20_000
+        + "\nchr(-1)\nimport codecs\ncodecs.decode()\nexec('\\0')\nx = '\\ud800'",
+        "\0",
+    ],
+    ids=range(11),
+)
+def test_a_monstrous_source_is_still_read(source):
+    assert "hidden_data" in kinds(f"open('answers.csv')\n{source}\n")
