@@ -91,7 +91,7 @@ def _warm_modules(task: Task) -> dict[str, bytes]:
         f"{WARM_PACKAGE}.{path.stem}": source
         for path, source in paths.items()
         if path.parent == folder and path.suffix == ".py" and path.stem.isidentifier()
-        if path.stem in _imports(task.private[task.spec.evaluator]) and "numba" in _imports(source)
+        if path.stem in imports(task.private[task.spec.evaluator]) and "numba" in imports(source)
     }
 
 
@@ -121,7 +121,7 @@ def _installed_imports(
     unread = (modules.keys() & files.keys()) - set(pending)
     installed = set()
     while pending:
-        for name in _imports(files[pending.pop()], lazy=lazy):
+        for name in imports(files[pending.pop()], lazy=lazy):
             top = name.partition(".")[0]
             if not top or top in local:
                 helpers = {path for path in unread if _loads(name, modules[path])}
@@ -144,7 +144,7 @@ def _loads(name: str, module: str) -> bool:
     return any(module.endswith(f".{'.'.join(parts[: end + 1])}") for end in range(len(parts)))
 
 
-def _imports(source: bytes, *, lazy: bool = True) -> Iterator[str]:
+def imports(source: bytes, *, lazy: bool = True) -> Iterator[str]:
     """A relative import's name begins with a dot."""
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -84,6 +84,8 @@ class SocketChannel:
     def write_frame(self, payload: bytes) -> None:
         try:
             self.link.sendall(frames.frame(payload), socket.MSG_NOSIGNAL)
+        except TimeoutError:
+            raise  # The link has no timeout, so this is from an alarm of the job's own.
         except OSError:
             raise self._hung_up() from None
 
@@ -110,6 +112,8 @@ class SocketChannel:
     def _read(self) -> bytes:
         try:
             chunk = self.link.recv(_READ_BYTES)
+        except TimeoutError:
+            raise
         except OSError:
             raise self._hung_up() from None
         if not chunk:

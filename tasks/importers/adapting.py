@@ -11,7 +11,7 @@ from atoll.tasks.importers.adapter.plan import FOLDER, HARNESS, PLAN, Plan
 from atoll.tasks.importers.packages import packages_for
 from atoll.tasks.importers.recognising import Imported
 from atoll.tasks.settings import Settings
-from atoll.tasks.shipping import _imports as imports
+from atoll.tasks.shipping import imports
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 

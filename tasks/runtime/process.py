@@ -143,6 +143,11 @@ class Process:
             reply = self._channel.receive()
         except ChannelError as error:
             trouble = str(error)
+        except Exception as error:
+            # These two refuse to send. After an evaluator's alarm, the reply would come too late.
+            if type(error) not in (TypeError, RuntimeError):
+                self.stop()
+            raise
         else:
             if type(reply) is type(request) is bytes:
                 return reply

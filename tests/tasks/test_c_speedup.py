@@ -99,6 +99,7 @@ def test_an_agent_errs_cheats_and_then_speeds_it_up(tmp_path):
         "search.islands=1",
         "search.policy=round-robin",
         "objective.repeats=2",
+        "search.finalists=1",
     ]
     with ModelServer(lambda seen: next(replies)) as server:
         words = [NATIVE, *SMALL, *settings, "model.context_tokens=64000", *server.overrides("chat")]

@@ -36,7 +36,7 @@ def value(spec, key):
         ("budget: {tokens: 2_000}", "budget.tokens", 2000),
         ("limits: {alone: yes}", "limits.alone", True),
         ("splits: [search, no, 2020, true]", "splits", ["search", "no", "2020", "true"]),
-        ("sandbox: {image: 3.10}", "sandbox.image", "3.10"),
+        ("model: {reasoning_effort: 3.10}", "model.reasoning_effort", "3.10"),
         (
             "params: {a: no, b: 2024-01-02, 3: 1e3}",
             "params",

@@ -107,3 +107,24 @@ def test_only_what_an_evaluator_imports_at_the_top_is_preloaded(tmp_path):
     setup = setup_for(load_task(write_task(tmp_path, evaluator, files=files)), [])
 
     assert setup.preload["evaluator"][1:] == ["first", "second", "third"]
+
+
+def test_an_evaluators_own_alarm_leaves_no_stale_reply(tmp_path):
+    evaluator = """
+        import signal
+
+        def ring(*_):
+            raise TimeoutError
+
+        def evaluate(candidate, split):
+            candidate.call("f", 0)
+            signal.signal(signal.SIGALRM, ring)
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            try:
+                candidate.call("f", 30)
+            except TimeoutError:
+                return {"score": candidate.call("f", 0.01)}
+    """
+    program = "import time\ndef f(x):\n    time.sleep(x)\n    return x"
+
+    assert summary_of("eval", write_task(tmp_path, evaluator, program), NATIVE)["score"] == 0.01
