@@ -3,14 +3,13 @@
 import numpy as np
 
 from .model import Array
+from .planners import HOLDS
 from .recording import Recording
 from .transitions import MAX_NUMBERS
 from .world import World
 
 LONGEST_EPISODE = 200
 FEWEST_EPISODES = 20
-HOLDS = (1, 1, 4, 25)
-"""An episode holds each action for about one of these many steps. Long holds travel further."""
 ENDINGS_WANTED, SEARCH_STEPS = 10, 60_000
 COLUMNS = ("states", "actions", "rewards", "next_states", "dones", "truncated")
 
@@ -46,16 +45,18 @@ def _more_endings(world: World, wanted: int, rng: np.random.Generator) -> list[E
 
 
 def _play(world: World, longest: int, rng: np.random.Generator) -> Episode:
+    """Some episodes keep to an action for a while if it has an effect, and so travel further."""
     episode: Episode = []
     state, hold = world.reset(int(rng.integers(2**31))), rng.choice(HOLDS)
     action = world.actions.sample(rng)
     for changes in rng.random(longest) < 1 / hold:
-        action = world.actions.sample(rng) if changes else action
         after, reward, ended, truncated = world.step(action)
         truncated = not ended and (truncated or len(episode) + 1 == world.time_limit)
         episode.append((state, action, reward, after, ended, truncated))
         if ended or truncated:
             break
+        if changes or np.array_equal(state, after):
+            action = world.actions.sample(rng)
         state = after
     return episode
 

@@ -63,7 +63,7 @@ class Grid:
 
     def reset(self, seed: int) -> Array:
         rng = np.random.default_rng(seed)
-        other_team = (self._goal + rng.integers(1, 3)) % 3
+        other_team = (self._goal + int(rng.integers(1, 3))) % 3
         cast = [PLAYER]
         for team, element in zip((self._goal, other_team), rng.permutation(4), strict=False):
             cast.append(MONSTER + 10 * element + rng.choice(self._teams[team]))

@@ -77,4 +77,6 @@ def _like(example: Any, value: Any) -> Any:
     return array if array.ndim else array.item()
 
 
-gymnasium.register("WorldModel-v0", lambda: WorldModel(), max_episode_steps=FACTS["time_limit"])
+gymnasium.register(
+    "WorldModel-v0", lambda **options: WorldModel(), max_episode_steps=FACTS["time_limit"]
+)

@@ -10,6 +10,9 @@ import numpy as np
 
 from .model import Array
 
+HOLDS = (1, 1, 4, 16)
+"""For how many steps random play may keep to one action."""
+
 
 class Actions(NamedTuple):
     """A box of actions, with its ends included. One of integers is discrete."""
@@ -50,7 +53,7 @@ class Node:
 
 @dataclass
 class Mcts:
-    """A new tree for each step. A node is worth its best return, since the model is exact."""
+    """A new tree for each step. It takes the model to be exact, so a node is worth its best."""
 
     actions: Actions
     rng: np.random.Generator
@@ -61,20 +64,33 @@ class Mcts:
 
     def __post_init__(self) -> None:
         self._choices = list(self.actions.choices())
+        self._best: list[int] = []
 
     def plan(self, simulator: Simulator) -> Array:
-        root, worst = Node(), math.inf
-        # All simulations end in the same random moves, so that luck favours none of them.
-        ending = self.rng.integers(len(self._choices), size=self.horizon).tolist()
+        # What is left of the last step's best plan competes too, so a good find is never lost.
+        best = self._completed(self._best[1:])
+        highest = lowest = self._value(best, simulator)
+        root = Node()
         for _ in range(self.simulations):
-            moves, path = self._descend(root, spread=root.best - worst)
-            plan = (self._choices[move] for move in (moves + ending)[: self.horizon])
-            value = _return_of(plan, simulator, self.discount)
-            worst = min(worst, value)
+            moves, path = self._descend(root, spread=highest - lowest)
+            moves = self._completed(moves)
+            value = self._value(moves, simulator)
+            if value > highest:
+                best, highest = moves, value
+            lowest = min(lowest, value)
             for node in path:
                 node.visits, node.best = node.visits + 1, max(node.best, value)
-        move = max(root.children, key=lambda move: root.children[move].best)
-        return np.array([self._choices[move]])
+        self._best = best
+        return np.array([self._choices[best[0]]])
+
+    def _value(self, moves: list[int], simulator: Simulator) -> float:
+        return _return_of(map(self._choices.__getitem__, moves), simulator, self.discount)
+
+    def _completed(self, moves: list[int]) -> list[int]:
+        """Random moves up to the horizon. Some rollouts repeat each, to travel further."""
+        rollout = self.rng.integers(len(self._choices), size=self.horizon)
+        rollout = rollout.repeat(self.rng.choice(HOLDS))[: self.horizon]
+        return [*moves, *rollout.tolist()][: self.horizon]
 
     def _descend(self, root: Node, spread: float) -> tuple[list[int], list[Node]]:
         """Follow the upper confidence bounds to an untried action, and add its node."""

@@ -15,7 +15,7 @@ from .metric import Judge, paper_accuracy
 from .planners import Actions
 from .preparing import new_world
 from .returns import Arena, Returns
-from .scoring import drift_or_nothing, measure
+from .scoring import measure
 from .settings import Settings
 from .words import text
 
@@ -40,11 +40,11 @@ def _accuracy(candidate: Candidate, dataset: Dataset) -> str:
     judge, split = Judge(dataset.rows, dataset.tolerance), dataset.splits[-1]
     rows = dataset.rows[dataset.scored_on(split)]
     try:
-        accuracy, others = measure(candidate, dataset, split, judge)
+        accuracy, others, drifts, _ = measure(candidate, dataset, split)
         on_all = paper_accuracy(dataset.rows, predict_hidden(candidate, dataset.rows))
     except (CandidateError, Rejected) as error:
         return f"The model fails on some recorded transitions. {error}"
-    drifts = enumerate(drift_or_nothing(candidate, rows, judge), 1)
+    shown = [f"{_figure(drifts[n - 1])} after {n}" for n in DRIFT_STEPS if n <= len(drifts)]
     idle = judge.errors(rows, judge.doing_nothing(rows))
     return text(
         "accuracy",
@@ -54,7 +54,7 @@ def _accuracy(candidate: Candidate, dataset: Dataset) -> str:
         do_nothing=f"{others['do_nothing']:.4f}",
         **{name: f"{_figure(others[name]):<10}" for name in idle},
         **{f"idle_{name}": _figure(value) for name, value in idle.items()},
-        drift=", ".join(f"{_figure(e)} after {n}" for n, e in drifts if n in DRIFT_STEPS) or "none",
+        drift=", ".join(shown) or "none",
         paper=f"{on_all:.3f}",
         idle_paper=f"{paper_accuracy(dataset.rows, judge.doing_nothing(dataset.rows)):.3f}",
     )

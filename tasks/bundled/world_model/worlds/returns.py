@@ -126,9 +126,7 @@ class Arena:
     def with_model(self, candidate: Candidate, seed: int) -> Policy:
         """The planner runs beside the model, so a whole search costs one message."""
         low, high = actions = self._world.actions
-        player = candidate.new(
-            "Player", tuple(actions), self._settings.planner, _planner_seed(seed)
-        )
+        player = candidate.new("Player", tuple(actions), self._settings.planner, planner_seed(seed))
 
         def policy(state: Array) -> Array:
             with candidate.time_limit(max(self._deadline - time.monotonic(), 0) + PROGRESS_SECONDS):
@@ -140,11 +138,11 @@ class Arena:
         return policy
 
     def _with_truth(self, seed: int) -> Policy:
-        planner = planner_for(self._world.actions, self._settings.planner, _planner_seed(seed))
+        planner = planner_for(self._world.actions, self._settings.planner, planner_seed(seed))
         return lambda state: planner.plan(self._copy)
 
     def _at_random(self, seed: int) -> Policy:
-        rng = np.random.default_rng(_planner_seed(seed))
+        rng = np.random.default_rng(planner_seed(seed))
         return lambda state: self._world.actions.sample(rng)[None]
 
     def _show(self, line: str) -> None:
@@ -152,6 +150,6 @@ class Arena:
         self._progress(line)
 
 
-def _planner_seed(seed: int) -> int:
+def planner_seed(seed: int) -> int:
     """The episode's own would draw the same numbers as the environment does."""
     return int(np.random.default_rng([seed, 1]).integers(2**31))

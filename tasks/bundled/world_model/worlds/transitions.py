@@ -51,7 +51,8 @@ class Transitions:
     def leads_on(self) -> Array:
         """Where the row below carries on from this one."""
         joins = flat(self.next_states)[:-1] == flat(self.states)[1:]
-        return np.append(joins.all(axis=1) & (np.diff(self.episodes) == 0), False) & ~self.dones
+        is_unbroken = (np.diff(self.episodes) == 0) & ~self.dones[:-1]
+        return np.append(joins.all(axis=1) & is_unbroken, False)
 
     @property
     def has_few_rewards(self) -> bool:
