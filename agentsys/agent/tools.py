@@ -6,7 +6,6 @@ from inspect import getdoc
 from pydantic import BaseModel, Field
 
 from atoll.agentsys.models.interface import Tool
-from atoll.tasks import spec
 from atoll.tasks.editable import LISTED, Editable
 from atoll.tasks.task import Task
 
@@ -84,11 +83,8 @@ ARGUMENTS: dict[str, type[BaseModel]] = {
 }
 
 
-def tools_for(task: Task | spec.Search) -> tuple[Tool, ...]:
+def tools_for(task: Task) -> tuple[Tool, ...]:
     """Only those that are of use, since each one lengthens every request."""
-    if isinstance(task, spec.Search):  # TRANSITION
-        names = [n for n in list(ARGUMENTS)[:6] if task.analyses_per_commit or n != "run_analysis"]
-        return () if task.mode == "one-shot" else tuple(map(_describe, names))
     if task.spec.search.mode == "one-shot":
         return ()
     is_folder = task.main_file is None

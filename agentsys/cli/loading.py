@@ -8,6 +8,7 @@ import typer
 
 from atoll.agentsys.cli.terminal import inert, print_json
 from atoll.tasks.loader import bundled_tasks, load_task
+from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 
 
@@ -24,13 +25,19 @@ def ask_consent(file: Path, settings: Sequence[str]) -> bool:
 
 
 def print_tasks(*, as_json: bool) -> None:
-    summaries = {
-        name: load_task(path).description.strip().partition("\n")[0]
-        for name, path in bundled_tasks().items()
-    }
+    summaries = {name: _summary(path) for name, path in bundled_tasks().items()}
     if as_json:
         print_json({"tasks": [{"name": name, "summary": text} for name, text in summaries.items()]})
         return
     width = max(map(len, summaries))
     for name, text in summaries.items():
-        print(f"{name:{width}}  {text}")
+        print(inert(f"{name:{width}}  {text}"))
+
+
+def _summary(path: Path) -> str:
+    """Nothing of the task runs, so it needs no consent. It may be another package's, and broken."""
+    try:
+        text = load_task(path, trust=True).description
+    except SpecError as error:
+        text = f"cannot be loaded: {error}"
+    return text.strip().partition("\n")[0]

@@ -8,9 +8,7 @@ from atoll.agentsys.engine.halt import Halt
 from atoll.agentsys.engine.patch import git_patch
 from atoll.agentsys.engine.run import Run
 from atoll.agentsys.journal.events import Manifest, TaskCopy
-from atoll.agentsys.journal.folder import ARTIFACTS, BEST, replace_files
-
-PATCH = "best.patch"
+from atoll.agentsys.journal.folder import ARTIFACTS, BEST, PATCH, replace_files
 
 
 def export_best(run: Run) -> None:

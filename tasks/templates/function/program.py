@@ -1,0 +1,2 @@
+def predict(x):
+    return 1.0 * x + 1.0
