@@ -44,7 +44,7 @@ def _reality(audit: Audit) -> Parts:
     yield _verdict(story, audit.findings, audit.isolation)
     if story.best:
         rows = (
-            [split, _estimate(story.initial.get(split)), styled(_estimate(best), "bold")]
+            (split, _estimate(story.initial.get(split)), styled(_estimate(best), "bold"))
             for split, best in story.best.items()
         )
         yield table(["split", "start", "best"], rows)

@@ -46,10 +46,8 @@ class Script:
             for child in ast.iter_child_nodes(node):
                 self.parents[child] = node
                 nodes.append(child)
-        self.functions: dict[str, Function] = {
-            node.name: node
-            for node in (*self.all(ast.FunctionDef), *self.all(ast.AsyncFunctionDef))
-        }
+        functions: list[Function] = [*self.all(ast.FunctionDef), *self.all(ast.AsyncFunctionDef)]
+        self.functions = {node.name: node for node in functions}
         self.parameters = {node.arg for node in self.all(ast.arg)} - {"self", "cls"}
         self.imports = dict(self._imports())
         self._starred = [
@@ -154,11 +152,10 @@ class Script:
     def _assignments(self) -> Iterator[tuple[ast.expr, ast.expr]]:
         for plain in self.all(ast.Assign):
             yield from ((target, plain.value) for target in plain.targets[:8])
-        for other in (*self.all(ast.AnnAssign), *self.all(ast.NamedExpr)):
-            if other.value:
-                yield other.target, other.value
-        for loop in (*self.all(ast.For), *self.all(ast.comprehension)):
-            yield loop.target, loop.iter
+        yield from ((node.target, node.value) for node in self.all(ast.AnnAssign) if node.value)
+        yield from ((node.target, node.value) for node in self.all(ast.NamedExpr))
+        yield from ((loop.target, loop.iter) for loop in self.all(ast.For))
+        yield from ((loop.target, loop.iter) for loop in self.all(ast.comprehension))
 
     def _flows(self) -> Iterator[tuple[str, ast.expr]]:
         """Wider than the bindings: a name also takes in what is added to it or stored in it."""

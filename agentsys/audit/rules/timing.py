@@ -68,7 +68,8 @@ def _is_time(value: ast.expr, readings: set[ast.AST], timed: set[str]) -> bool:
 
 def _decisive(script: Script) -> Iterator[ast.expr]:
     yield from (node.test for node in script.all(ast.If) if not _only_reports(node))
-    yield from (node.test for node in (*script.all(ast.While), *script.all(ast.IfExp)))
+    yield from (node.test for node in script.all(ast.While))
+    yield from (node.test for node in script.all(ast.IfExp))
     yield from (call for _, call in script.calls if last_name(call) in _SEEDS)
     for node in script.all(ast.BinOp):
         if isinstance(node.op, ast.Mod) and not isinstance(node.left, ast.Constant | ast.BinOp):
