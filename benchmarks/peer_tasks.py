@@ -10,6 +10,7 @@ import argparse
 import json
 import math
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -174,11 +175,11 @@ def main() -> None:
     parser.add_argument("shinka", type=Path)
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--seconds", type=float, default=120, help="for a tool's own evaluation")
-    parser.add_argument("--only", default="", help="part of the names of the examples to try")
+    parser.add_argument("--only", default="", help="a pattern for the names of the examples")
     options = parser.parse_args()
     totals: Counter[tuple[str, str, str]] = Counter()
     for example in examples(options.openevolve, options.shinka):
-        if options.only in example.name:
+        if re.search(options.only, example.name):
             outcome, isolation, detail = compare(example, options.python, options.seconds)
             totals[example.tool, outcome, isolation] += 1
             print(f"{example.tool} {example.name}: {outcome}, {isolation}: {detail}", flush=True)

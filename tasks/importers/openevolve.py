@@ -45,9 +45,9 @@ def read(config: Config, evaluator: bytes) -> Reading:
 
     cascade = config.take("evaluator.cascade_evaluation", bool, True)
     thresholds = config.take("evaluator.cascade_thresholds", list[float], [0.5, 0.75])
-    later_stages = sum(b"evaluate_stage%d" % number in evaluator for number in (2, 3))
-    thresholds = thresholds[:later_stages] if cascade else []
-    seconds = config.take("evaluator.timeout", float, 300) * (1 + len(thresholds))
+    thresholds = thresholds[:2] if cascade else []
+    later_stages = sum(b"evaluate_stage%d" % (2 + n) in evaluator for n in range(len(thresholds)))
+    seconds = config.take("evaluator.timeout", float, 300) * (1 + later_stages)
     config.set("limits.seconds", seconds, "evaluator.timeout")
     plan = Plan(
         "OpenEvolve",

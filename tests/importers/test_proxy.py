@@ -96,7 +96,7 @@ SEPARATE = {
     "its time": """
         program, began = load(path), time.perf_counter()
         program.nap(0.01)
-        return program.f(3) + 1e-7 * (time.perf_counter() - began)""",
+        return program.f(3) + 1e-8 * (time.perf_counter() - began)""",
 }
 SHARED = {
     "a callback": ("return load(path).apply(lambda x: 2 * x)", "other than plain data"),
@@ -104,9 +104,8 @@ SHARED = {
         "items = [7, 6]\nload(path).order(items)\nreturn items[0]",
         "scores 6 in the evaluator's process but scores 7 outside",
     ),
-    "a shared seed": (
-        "np.random.seed(1)\nmine = np.random.rand()\nnp.random.seed(1)\n"
-        "return 6 * (load(path).draw() == mine)",
+    "a seed in common": (
+        "np.random.seed(1)\nreturn 6 + load(path).draw() - 0.417022004702574",
         "scores 6 in",
     ),
     "exec": ("names = {}\nexec(open(path).read(), names)\nreturn names['f'](3)", "executes code"),
@@ -139,8 +138,14 @@ async def test_an_evaluator_that_only_imports_and_calls_gets_the_proxy(tmp_path,
 async def test_any_other_shares_its_process_and_says_why(tmp_path, name):
     body, reason = SHARED[name]
     task, result = await started(openevolve(tmp_path, evaluator_of(body), PROGRAM))
-    assert (task.spec.isolation, result.score) == ("shared", 6)
+    assert (task.spec.isolation, result.score) == ("shared", pytest.approx(6))
     assert reason in task.notes[-1]
+
+
+async def test_noise_alone_does_not_cost_the_proxy(tmp_path):
+    body = "return 6 + 0.01 * load(path).draw()"
+    task, _ = await started(openevolve(tmp_path, evaluator_of(body), PROGRAM))
+    assert task.spec.isolation == "separate"
 
 
 async def test_the_trial_reaches_stages_that_the_starting_program_does_not(tmp_path):

@@ -10,12 +10,15 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import numpy as np
+
 from atoll.tasks.runtime import Candidate
 from atoll.tasks.runtime.text import paragraphs
 
 from .guard import Breach, Records
 from .plan import Plan
 from .proxy import proxied
+from .remote import STUB
 from .stage import Stage
 from .tools import scoring
 from .verdict import Verdict
@@ -35,7 +38,7 @@ def separate(plan: Plan, candidate: Candidate, records: Records, *, trial: bool 
     with proxied(stage, candidate, records, trial=trial) as proxy, suppress(Breach):
         verdict = _verdict(stage)
     if failure := proxy.failure:
-        print(failure.detail, file=sys.stderr)
+        print(stage.for_agent(failure.detail), file=sys.stderr)
         verdict = replace(verdict, feedback=_with_failure(verdict.feedback, str(failure)))
     return replace(verdict, feedback=stage.for_agent(verdict.feedback))
 
@@ -45,11 +48,9 @@ def _with_failure(feedback: str, failure: str) -> str:
     if failure in feedback:
         return feedback
     headline = failure.partition("\n")[0]
-    return (
-        feedback + failure.removeprefix(headline)
-        if feedback.endswith(headline)
-        else paragraphs(feedback, failure)
-    )
+    if feedback.endswith(headline):
+        return feedback.removesuffix(headline) + failure
+    return paragraphs(feedback, failure)
 
 
 def shared(plan: Plan, candidate: Candidate) -> Verdict:
@@ -68,16 +69,28 @@ def _verdict(stage: Stage) -> Verdict:
     try:
         return score()
     except (Exception, SystemExit) as error:  # noqa: BLE001 - and here it is the verdict
-        file = Path(traceback.extract_tb(error.__traceback__)[-1].filename)
-        in_evaluator = file.is_relative_to(stage.folder) and file != stage.program
-        if in_evaluator and isinstance(error, ImportError):
-            raise Unloadable(stage.story(error)) from None
-        print(stage.story(error), file=sys.stderr)
-        # Only OpenEvolve shows a model what a library says, which may quote hidden data.
-        is_told = stage.plan.tool == "OpenEvolve" or file.is_relative_to(stage.folder.parent)
-        is_told = is_told or file.parent == Path(__file__).parent
-        first_line = str(error).partition("\n")[0] if is_told else "the text is withheld"
-        return Verdict.failure(f"{type(error).__name__}: {first_line}")
+        return _rejection(error, stage)
+
+
+def _rejection(error: BaseException, stage: Stage) -> Verdict:
+    frames = traceback.extract_tb(error.__traceback__)
+    file = Path(frames[-1].filename)
+    if (
+        isinstance(error, ImportError)
+        and file.is_relative_to(stage.folder)
+        and file != stage.program
+    ):
+        raise Unloadable(stage.story(error)) from None
+    print(stage.story(error), file=sys.stderr)
+    # What a library says may quote hidden data, and only OpenEvolve shows that to a model.
+    in_library = not any(map(file.is_relative_to, (stage.folder.parent, Path(__file__).parent)))
+    is_withheld = in_library and stage.plan.tool != "OpenEvolve"
+    text = "(its text is withheld)" if is_withheld else str(error).partition("\n")[0]
+    # A stub's only line is no part of the program.
+    own = [
+        f for f in frames if f.filename == str(stage.program) and f.line != STUB.decode().strip()
+    ]
+    return Verdict.failure(f"{''.join(traceback.format_list(own))}{type(error).__name__}: {text}")
 
 
 def in_a_fork(attempt: Callable[[], Verdict], seconds: float) -> Verdict:
@@ -102,6 +115,7 @@ def in_a_fork(attempt: Callable[[], Verdict], seconds: float) -> Verdict:
 
 
 def _send(attempt: Callable[[], Verdict], pipe: Connection) -> None:
+    np.random.seed()  # Or every fork would draw the same numbers.
     try:
         pipe.send(attempt())
     except Unloadable as error:

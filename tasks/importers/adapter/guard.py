@@ -114,12 +114,8 @@ class Guard:
             self.records.breach("the evaluator executes code after it has text from the program")
 
     def _check_pickle(self) -> None:
-        package = _caller()[0].partition(".")[0]
-        if (
-            self.records.has("text")
-            and package not in _MESSENGERS
-            and not self._in_library_import()
-        ):
+        is_known = _caller()[0].partition(".")[0] in _MESSENGERS or self._in_library_import()
+        if self.records.has("text") and not is_known:
             self.records.breach("the evaluator unpickles after it has text from the program")
 
     def _check_command(self, args: tuple[Any, ...]) -> None:

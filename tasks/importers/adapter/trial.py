@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from itertools import product
 from textwrap import shorten
 
 from atoll.tasks.runtime import Candidate
@@ -11,11 +12,15 @@ from . import attempts
 from .plan import Plan
 from .verdict import Verdict
 
-MOST_ROUNDS = 6
+ROUNDS = 6
+STEADY_ROUNDS = 3
+"""Enough where the score has not varied."""
 PATIENCE_SECONDS = 30
-"""After this long, scores that vary get no further rounds."""
+"""After this long, two rounds must do."""
 NEAR = 0.1
 """How far the proxy may move a score that varies anyway, as one that counts time does."""
+NEAR_IN_HASTE = 0.5
+"""The same where rounds are cut short, so that chance does not cost a task its proxy."""
 
 
 class Trial:
@@ -42,13 +47,14 @@ class Trial:
         return None
 
     def _difference(self, plan: Plan, apart: list[float], together: list[float]) -> str | None:
+        """Evaluate both ways until the scores agree, or chance no longer explains them."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while not _overlap(apart, together, 1e-9):
-            is_steady = len(apart) > 1 and len({*apart, *together}) == 2
-            if len(apart) > 1 and not is_steady and _overlap(apart, together, NEAR):
-                return None
+        while not any(_near(one, other, 1e-9) for one, other in product(apart, together)):
+            varies = len(set(together)) > 1
             is_late = len(apart) > 1 and time.monotonic() > deadline
-            if is_steady or is_late or len(apart) == MOST_ROUNDS:
+            if varies and _overlap(apart, together, NEAR_IN_HASTE if is_late else NEAR):
+                break
+            if is_late or len(apart) == (ROUNDS if varies else STEADY_ROUNDS):
                 return (
                     f"the starting program {_told(together[0])} in the evaluator's process "
                     f"but {_told(apart[0])} outside it{self._remark}"
@@ -81,8 +87,11 @@ class Trial:
 def _overlap(ours: list[float], theirs: list[float], tolerance: float) -> bool:
     """Whether their ranges meet, to a relative tolerance."""
     higher_floor, lower_ceiling = max(min(ours), min(theirs)), min(max(ours), max(theirs))
-    near = math.isclose(higher_floor, lower_ceiling, rel_tol=tolerance, abs_tol=1e-12)
-    return higher_floor <= lower_ceiling or near
+    return higher_floor <= lower_ceiling or _near(higher_floor, lower_ceiling, tolerance)
+
+
+def _near(one: float, other: float, tolerance: float) -> bool:
+    return math.isclose(one, other, rel_tol=tolerance, abs_tol=1e-12)
 
 
 def _told(score: float) -> str:
