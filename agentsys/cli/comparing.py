@@ -199,7 +199,8 @@ def _report(records: Sequence[Record], out: Path, call: Call, more: dict[str, An
 
     report = report_on(records)
     with writing_to(made(out)):
-        files = [*write_sheets(report, out), *(write_plot(task, out) for task in report.tasks)]
+        plots = (write_plot(task, out) for task in report.tasks if not task.pooled)
+        files = [*write_sheets(report, out), *plots]
     if call.as_json:
         print_json({**more, **asdict(report), "files": list(map(str, files))})
         return

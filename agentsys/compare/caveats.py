@@ -1,6 +1,6 @@
 """What a reader must know before believing the figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from atoll.agentsys.compare.grouping import Group, unlike
 from atoll.agentsys.compare.stats import ALPHA, too_few
@@ -11,13 +11,14 @@ OFFLINE_CAVEAT = (
 )
 
 
-def caveats(groups: Sequence[Group]) -> Iterator[str]:
+def caveats(groups: Sequence[Group], pooled: Container[str]) -> Iterator[str]:
     if any(run.offline for one in groups for variant in one.variants for run in variant.runs):
         yield OFFLINE_CAVEAT
     for one in groups:
-        yield from (f"{one.task}: {caveat}" for caveat in (*_of_task(one), *_of_variants(one)))
-        first = groups[0]
-        if one is not first and not (one.example.label and first.example.label):
+        alone, first = one.task not in pooled, groups[0]
+        found = (*(_of_task(one) if alone else ()), *_of_variants(one))
+        yield from (f"{one.task}: {caveat}" for caveat in found)
+        if alone and one is not first and not (one.example.label and first.example.label):
             yield f"{apart(one, first)}, so their runs are not set against each other."
 
 

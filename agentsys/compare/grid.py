@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
+from atoll.agentsys.compare.cases import Case, cases_of
 from atoll.agentsys.compare.files import file_name
 from atoll.agentsys.compare.likeness import copy_of, scoring_differences, settings_of
 from atoll.agentsys.compare.records import Label
-from atoll.agentsys.compare.study import DEFAULT_USD, Study, shipped_studies
+from atoll.agentsys.compare.study import DEFAULT_USD, MAX_RUNS, Study, shipped_studies
 from atoll.agentsys.engine.preflight import Cast, check_search
 from atoll.agentsys.journal.folder import LOCK_NAME
 from atoll.tasks.consent import Trust, consent_to
@@ -87,24 +88,27 @@ def revised(task: Task, section: str, **changes: float) -> Task:
 def _load_all(study: Study, trust: Trust) -> dict[tuple[str, str], Task]:
     """By the names of task and variant."""
     tasks: dict[tuple[str, str], Task] = {}
-    for index, entry in enumerate(study.design.tasks):
-        row = {variant: _load(study, index, variant, trust) for variant in study.design.variants}
-        name = entry.name or next(iter(row.values())).name
-        if any(name == taken for taken, _ in tasks):
+    design, cases = study.design, list(cases_of(study))
+    if (runs := len(design.variants) * len(cases) * len(design.seeds)) > MAX_RUNS:
+        raise SpecError(f"{study.file}: that makes {runs:,} runs, and the limit is {MAX_RUNS:,}.")
+    for case in cases:
+        row = {variant: _load(study, case, variant, trust) for variant in design.variants}
+        name = case.name or next(iter(row.values())).name
+        if any((name, variant) in tasks for variant in row):
             problem = f"two tasks are called {shown(name)}. Write {{task: ..., name: ...}}."
-            raise study.origin("tasks").error(("tasks", index), problem)
+            raise study.origin("tasks").error(("tasks", case.entry), problem)
         _check_variants(study, name, row)
         tasks |= {(name, variant): task for variant, task in row.items()}
     return tasks
 
 
-def _load(study: Study, index: int, variant: str, trust: Trust) -> Task:
-    places: list[Key] = [("settings",), ("tasks", index), ("variants", variant)]
-    own = [*map(study.layer, places), study.overrides]
+def _load(study: Study, case: Case, variant: str, trust: Trust) -> Task:
+    places: list[Key] = [("settings",), ("tasks", case.entry), ("variants", variant)]
+    own = [*map(study.layer, places), study.overrides, *case.layers]
     _refuse_seeds(own)
     # Presets go underneath, so that what a study spells out always holds.
     under = [file_layer(_find(study, at, "preset")) for at in places if study.blocks[at].preset]
-    task = load_layered(_find(study, ("tasks", index), "task"), [*under, *own], trust)
+    task = load_layered(_find(study, ("tasks", case.entry), "task"), [*under, *own], trust)
     try:
         check_search(task)
     except SpecError as error:

@@ -35,7 +35,7 @@ class Group:
 def group(records: Sequence[Record]) -> list[Group]:
     piles: list[list[Record]] = []
     for record in sorted(records, key=lambda record: record.label.place if record.label else 0):
-        pile = next((pile for pile in piles if not unlike(pile[0], record)), None)
+        pile = next((pile for pile in reversed(piles) if not unlike(pile[0], record)), None)
         if pile is None:
             piles.append(pile := [])
         pile.append(record)

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from math import isfinite
 from statistics import mean
 from typing import Any
 
 from atoll.agentsys.compare import stats
+from atoll.agentsys.compare.accuracy import Accuracy, accuracies
 from atoll.agentsys.compare.caveats import caveats
 from atoll.agentsys.compare.curves import Axis, Curve, budget_to_reach, mean_curve
 from atoll.agentsys.compare.grouping import Group, Variant, group
 from atoll.agentsys.compare.records import Record
 from atoll.tasks.spec import Objective
-
-MOST_FOR_ALL_PAIRS = 5
-"""With more variants, each is set against the first alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,28 +83,40 @@ class TaskReport:
     variants: list[VariantReport]
     tests: list[Contrast]
     reach: list[Reach]
+    pooled: bool
+    """It is one problem among several, with too few runs for tables and a plot of its own."""
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
     tasks: list[TaskReport]
+    accuracy: list[Accuracy]
     unfinished: list[RunRow]
-    """These are in no figure."""
+    """These are in no figure of `tasks`."""
     notes: list[str]
 
 
 def report_on(records: Sequence[Record]) -> Report:
     groups = group([record for record in records if record.finished])
     unfinished = [_row(record) for record in records if not record.finished]
-    return Report([_task(one) for one in groups], unfinished, list(caveats(groups)))
+    accuracy = list(accuracies(records))
+    among_others = {
+        name for one in accuracy if len(names := one.problems + one.left_out) > 1 for name in names
+    }
+    pooled = {one.task for one in groups if one.task in among_others and _thin(one)}
+    tasks = [_task(one, pooled=one.task in pooled) for one in groups]
+    return Report(tasks, accuracy, unfinished, list(caveats(groups, pooled)))
 
 
-def _task(runs: Group) -> TaskReport:
+def _thin(runs: Group) -> bool:
+    most = max(len(variant.runs) for variant in runs.variants)
+    return stats.too_few(most, most)
+
+
+def _task(runs: Group, *, pooled: bool) -> TaskReport:
     spec = runs.example.prepared.spec
     variants = [_variant(variant, spec.splits) for variant in runs.variants]
-    pairs = list(combinations(variants, 2))
-    if len(variants) > MOST_FOR_ALL_PAIRS:
-        pairs = pairs[: len(variants) - 1]
+    pairs = stats.pairs(variants)
     paid = any(variant.mean_usd for variant in variants)
     return TaskReport(
         task=runs.task,
@@ -123,6 +132,7 @@ def _task(runs: Group) -> TaskReport:
             if one.splits[split].runs and other.splits[split].runs
         ],
         reach=[reach for pair in pairs for reach in _reaches(*pair, spec.objective, paid=paid)],
+        pooled=pooled,
     )
 
 

@@ -13,8 +13,10 @@ from atoll.agentsys.compare.likeness import copy_of, differing, scoring_differen
 from atoll.agentsys.compare.records import CUT_SHORT, LABEL, Record, find_runs, read_record
 from atoll.agentsys.engine import launch
 from atoll.agentsys.engine.halt import DONE, Halt
+from atoll.agentsys.engine.preflight import Cast
 from atoll.agentsys.engine.run import Observer
 from atoll.agentsys.journal.summary import Summary
+from atoll.tasks.lab import open_lab
 from atoll.tasks.spec import SpecError
 
 Watcher: TypeAlias = Callable[[Cell], AbstractContextManager[Observer | None]]
@@ -63,6 +65,7 @@ class Ledger:
 
 async def run_grid(ledger: Ledger, watch: Watcher) -> Halt:
     """Return why it stopped: COMPLETE, `usd` or a run's fault. Cancelled, it stops resumably."""
+    await _check_ahead(ledger)
     outcome = Halt(COMPLETE)
     for cell in ledger.grid.cells:
         before, usd = ledger.record(cell), ledger.allowance(cell)
@@ -83,6 +86,22 @@ async def run_grid(ledger: Ledger, watch: Watcher) -> Halt:
             if reason not in _OF_ONE_RUN:
                 break
     return outcome
+
+
+async def _check_ahead(ledger: Ledger) -> None:
+    """Only a task's `prepare` can find its data bad, which must be known before any request."""
+    cells = ledger.grid.cells
+    begun = {cell.label.task for cell in cells if ledger.record(cell)}
+    waiting = {cell.label.task: cell.task for cell in cells if cell.label.task not in begun}
+    if len(waiting) + len(begun) == 1:
+        return  # The first run is that check.
+    for name, task in waiting.items():
+        judge = Cast.of(task.spec).judge.spec.name
+        try:
+            async with open_lab(task, seed=0, hidden=[ledger.grid.out], judge=judge):
+                pass
+        except SpecError as error:
+            raise SpecError(f"{name}: {error}") from None
 
 
 def _stuck(cell: Cell, record: Record | None, usd: float) -> bool:

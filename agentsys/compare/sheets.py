@@ -1,12 +1,12 @@
 """A report as CSV files."""
 
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from atoll.agentsys.compare.report import Report, TaskReport
 from atoll.agentsys.compare.stats import Interval
+from atoll.agentsys.journal.exporting import write_csv
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -22,17 +22,18 @@ def write_sheets(report: Report, folder: Path) -> Iterator[Path]:
     for name, (header, rows_of) in sheets.items():
         rows = ((task.task, *row) for task in report.tasks for row in rows_of(task))
         path = folder / f"{name}.csv"
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(["task", *header.split()])
-            writer.writerows(map(_as_text, row) for row in rows)
+        write_csv(path, ["task", *header.split()], rows)
+        yield path
+    if report.accuracy:
+        path = folder / "accuracy.csv"
+        write_csv(path, ["task", "variant", "problems", "accuracy", "low", "high"], _rates(report))
         yield path
 
 
-def _as_text(value: Any) -> Any:
-    """A spreadsheet would run a name that begins like a formula."""
-    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if formula else value
+def _rates(report: Report) -> Iterator[Row]:
+    for one in report.accuracy:
+        for rate in one.rates:
+            yield one.task, rate.variant, len(one.problems), rate.accuracy, *rate.interval
 
 
 def _ends(interval: Interval | None) -> Row:

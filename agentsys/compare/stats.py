@@ -1,8 +1,9 @@
 """Intervals and tests. The same scores, in any order, always give the same numbers."""
 
 from collections.abc import Callable, Sequence
-from math import comb, inf, isfinite
-from typing import Any, TypeAlias
+from itertools import combinations
+from math import comb, inf, isfinite, sqrt
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import stats
@@ -11,8 +12,30 @@ ALPHA = 0.05
 RESAMPLES = 9_999
 MOST_FOR_EXACT = 100
 """With more runs the normal approximation is as good, and the exact count is slow."""
+MOST_FOR_ALL_PAIRS = 5
 
 Interval: TypeAlias = tuple[float, float]
+Side = TypeVar("Side")
+
+
+def pairs(sides: Sequence[Side]) -> list[tuple[Side, Side]]:
+    """Those to test: all of them or, among many, the first against each other."""
+    if len(sides) > MOST_FOR_ALL_PAIRS:
+        return [(sides[0], other) for other in sides[1:]]
+    return list(combinations(sides, 2))
+
+
+def share_interval(share: float, trials: int) -> Interval:
+    """Wilson's, which keeps its width at 0 and at 1."""
+    pull = float(stats.norm.isf(ALPHA / 2)) ** 2 / trials
+    margin = sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side * margin) / (1 + pull) for side in (-1, 1))
+    return max(low, 0.0), min(high, 1.0)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """A two-sided p."""
+    return float(stats.binomtest(wins, wins + losses).pvalue) if wins or losses else 1.0
 
 
 def mean_interval(scores: Sequence[float]) -> Interval | None:

@@ -68,6 +68,8 @@ class Block(Section, extra="allow"):
 class TaskEntry(Block):
     task: Name
     name: Title | None = None
+    each: Name | None = None
+    """A setting whose value is a list, or a folder of folders: each of them makes a task."""
 
 
 class Design(Section):
@@ -134,8 +136,6 @@ def read_study(file: Path, overrides: Sequence[str] = ()) -> Study:
         raise spec_error(
             error, Design, lambda key: (typed if key[0] in own else written).where(key)
         ) from None
-    if (runs := len(design.variants) * len(design.tasks) * len(design.seeds)) > MAX_RUNS:
-        raise SpecError(f"{file}: that makes {runs:,} runs, and the limit is {MAX_RUNS:,}.")
     others = command_line([word for word in overrides if not _is_own(word)])
     return Study(file, design, written, typed, others)
 

@@ -7,32 +7,74 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 
 from atoll.agentsys.cli.terminal import dollars, number, one_line, styled
+from atoll.agentsys.compare.accuracy import Accuracy
 from atoll.agentsys.compare.grouping import assignment
 from atoll.agentsys.compare.records import CUT_SHORT
 from atoll.agentsys.compare.report import Contrast, Quality, Report, TaskReport
-from atoll.agentsys.compare.stats import Interval
+from atoll.agentsys.compare.stats import ALPHA, Interval
 
 _LEGEND = (
     "Brackets hold bootstrap 95% intervals. p is from a two-sided Mann-Whitney test, "
     "not corrected for the number of tests."
 )
+_ACCURACY_LEGEND = (
+    "A run solves its problem if the winner meets budget.target on every split. Brackets hold "
+    "Wilson 95% intervals over problems. p is from a two-sided sign test, by problem."
+)
+_NOTHING_HELD_OUT = (
+    "The search picked its winners on these same scores, so this is the rate for the best of a "
+    "run's commits, and not for unseen tests."
+)
+MOST_LISTED = 30
+"""Problems in a table. The files have them all."""
 
 
 def render(report: Report) -> Iterator[RenderableType]:
-    for task in report.tasks:
+    detailed = [task for task in report.tasks if not task.pooled]
+    for task in detailed:
         yield ""
         yield styled(f"{task.task}: {task.goal} {task.metric}", "bold")
         yield from _variants(task)
         yield from ("", _finals(task), *_tests(task))
         if task.reach:
             yield from ("", _reach(task))
-    if report.tasks:
+    if detailed:
         yield from ("", styled(_LEGEND, "dim"))
+    for accuracy in report.accuracy:
+        yield from _accuracy(accuracy)
     for note in report.notes:
         yield styled(note, "yellow")
     for run in report.unfinished:
         why = "cut short by the study's cap" if run.stop_reason == CUT_SHORT else run.stop_reason
         yield styled(f"Left out as unfinished ({why}): {run.run}", "yellow")
+
+
+def _accuracy(one: Accuracy) -> Iterator[RenderableType]:
+    count = len(one.problems)
+    yield ""
+    yield styled(f"{one.task}: strict accuracy on {count:,} problem{'s' * (count > 1)}", "bold")
+    if 1 < count <= MOST_LISTED:
+        solved = ((name, *(f"{r.solved[name]:.0%}" for r in one.rates)) for name in one.problems)
+        yield from (_table(("problem", *(rate.variant for rate in one.rates)), solved), "")
+    rates = ((r.variant, f"{r.accuracy:.1%}{_bracketed(r.interval, '.1%')}") for r in one.rates)
+    yield _table(("variant", "strict accuracy"), rates)
+    if one.tests:
+        yield from ("", _duels(one))
+    yield from ("", styled(_ACCURACY_LEGEND, "dim"))
+    if not one.held_out:
+        yield styled(_NOTHING_HELD_OUT, "dim")
+    if one.left_out:
+        names = one_line(", ".join(one.left_out), 200)
+        yield styled(f"Not counted, as some variant has not finished them: {names}", "yellow")
+
+
+def _duels(one: Accuracy) -> Table:
+    rows = []
+    for test in one.tests:
+        leader = test.variant if test.wins > test.losses else test.against
+        figures = str(test.wins), str(test.losses), f"{test.p:.2g}"
+        rows.append((test.variant, test.against, *figures, leader if test.p < ALPHA else "unclear"))
+    return _table(("variant", "against", "ahead on", "behind on", "p", "better"), rows)
 
 
 def _variants(task: TaskReport) -> Iterator[RenderableType]:
@@ -94,7 +136,7 @@ def _bracketed(interval: Interval | None, form: str) -> str:
 
 
 def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    columns = (Column(title, overflow="fold") for title in titles)
+    columns = (Column(styled(title), overflow="fold") for title in titles)
     table = Table(*columns, box=None, header_style="dim", pad_edge=False)
     above = None
     for first, *rest in rows:

@@ -47,7 +47,7 @@ class Driver:
             self.running.append(turn)
             self.decisions.append(turn)
 
-    def finish(self, turn, fitnesses, cost=1.0):
+    def finish(self, turn, fitnesses, cost=1.0, lines=None):
         """End a turn with a commit for each fitness."""
         self.running.remove(turn)
         parent = turn.commit
@@ -59,7 +59,8 @@ class Driver:
             self.roots.append(self.roots[parent] or commit)
             known = [f for f in (fitness, self.line_best[parent]) if f is not None]
             self.line_best.append(max(known, default=None))
-            self._tell(turn, Outcome(commit, parent, fitness, self.scale.add(fitness), cost))
+            score = self.scale.add(fitness)
+            self._tell(turn, Outcome(commit, parent, fitness, score, cost, lines=lines))
             parent = commit
 
     def play(self, fitness_of, cost_of=lambda turn: 1.0):

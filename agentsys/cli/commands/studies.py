@@ -17,8 +17,9 @@ def compare(
         list[str],
         Argument(
             metavar="STUDY [KEY=VALUE]... | RUN...",
-            help="A YAML file or a shipped study (no-analysis, migration, tree, one-shot, cedar), "
-            "with usd=, seeds=, tasks= or any setting. Or runs, and folders of runs.",
+            help="A YAML file or a shipped study (no-analysis, migration, tree, one-shot, cedar, "
+            "gif-actions, programming), with usd=, seeds=, tasks= or any setting. "
+            "Or runs, and folders of runs.",
         ),
     ],
     model: Model = None,
