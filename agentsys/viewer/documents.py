@@ -114,21 +114,21 @@ def turn(one: Turn) -> Document:
 
 def grids(state: State) -> Document:
     history = state.history
+    grids = (history.archive.cells(island.id).items() for island in state.islands)
     return {
         "axes": list(state.spec.features.items()),
         "bins": state.spec.search.bins,
-        "elites": [
-            [
-                {
-                    "cell": cell,
-                    "id": elite.commit,
-                    "features": elite.features,
-                    "score": history.commits[elite.commit].grade.score,
-                }
-                for cell, elite in history.archive.cells(island.id).items()
-            ]
-            for island in state.islands
-        ],
+        "elites": [[_elite(cell, history.commits[e.commit]) for cell, e in grid] for grid in grids],
+    }
+
+
+def _elite(cell: tuple[int, ...], one: Commit) -> Document:
+    return {
+        "cell": cell,
+        "id": one.id,
+        "score": one.grade.score,
+        "features": one.grade.features,
+        "title": one.event.message[:TITLE_CHARS],
     }
 
 

@@ -8,7 +8,6 @@ from threading import Lock
 from atoll.agentsys.audit import audit
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry
-from atoll.agentsys.journal.folder import is_live
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.journal.summary import read_summary
@@ -19,13 +18,25 @@ from atoll.agentsys.viewer.notebooks import Notebooks
 AUDIT_REST = 10
 """A live run's audit stands for this many times as long as it took."""
 
+_killed: dict[Path, Document] = {}
+"""A killed run is summarised from all of its events, and the page asks every second."""
+
 
 class NotFound(Exception):
     """There is no such run or document."""
 
 
 def read_overview(folder: Path) -> Document:
-    return documents.overview(read_summary(folder))
+    """It differs after every event, which is how the page learns that there is more to read."""
+    with Journal(folder) as journal:
+        end = {"seq": journal.last_seq(), "seconds": journal.elapsed()}
+    known = _killed.get(folder)
+    if known and end.items() <= known.items():
+        return known
+    overview = documents.overview(read_summary(folder)) | end | {"run": folder.resolve().name}
+    if overview["stop_reason"] == "killed":
+        _killed[folder] = overview
+    return overview
 
 
 def read_audit(folder: Path) -> Mapping[str, Document]:
@@ -113,10 +124,9 @@ class Reader:
             return fold.document(name, journal)
 
     def _audit(self) -> Mapping[str, Document]:
-        began = time.monotonic()
-        if began < self._audit_stands_until and is_live(self._folder):
-            return self._audited
-        if (overview := read_overview(self._folder)) != self._audited_overview:
+        began, overview = time.monotonic(), read_overview(self._folder)
+        resting = overview["stop_reason"] is None and began < self._audit_stands_until
+        if overview != self._audited_overview and not resting:
             self._audited, self._audited_overview = read_audit(self._folder), overview
             self._audit_stands_until = began + AUDIT_REST * (time.monotonic() - began)
         return self._audited

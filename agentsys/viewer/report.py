@@ -30,7 +30,7 @@ def make_report(folder: Path, room: int = ROOM) -> Report:
         packer = _Packer(folder, journal, room)
         packer.pack(audited)
     limit = packer.limit()
-    overview = packer.redactor.redact(overview | {"run": folder.resolve().name, "limit": limit})
+    overview = packer.redactor.redact(overview | {"limit": limit})
     parts = {"overview": {"overview": encode(overview)}, "documents": packer.packed}
     return Report(page.standalone({id: _compressed(part) for id, part in parts.items()}), limit)
 
@@ -62,13 +62,13 @@ class _Packer:
             self._add(name)
 
     def limit(self) -> str | None:
+        if self._room > 0:
+            return None
         wanted = {
             "commits in full": [f"commit/{one.id}" for one in self._state.history.commits],
             "notebook pages": list(self._every_page()),
             "files": [f"file/{digest}" for digest in self._fold.shown],
         }
-        if self._room > 0:
-            return None
         shares = (
             f"{sum(name in self.packed for name in names):,} of {len(names):,} {kind}"
             for kind, names in wanted.items()

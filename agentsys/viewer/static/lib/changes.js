@@ -114,7 +114,7 @@ function sides(row) {
 /** The ranges that differ in two versions of a line, unless it has been rewritten. */
 function changedWords(before, after) {
   const [olds, news] = [before, after].map((text) => text.match(/\d[\d.]*|\w+|\s+|[^]/gu) ?? []);
-  const maxEditLength = Math.min((olds.length + news.length) / 2, 60);
+  const maxEditLength = Math.min((olds.length + news.length) / 3, 60);
   const ranges = { old: [], new: [] };
   const at = { old: 0, new: 0 };
   for (const { added, removed, value } of Diff.diffArrays(olds, news, { maxEditLength }) ?? []) {

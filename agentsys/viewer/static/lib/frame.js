@@ -11,7 +11,7 @@ export function sidebar(views, present, run) {
   const links = run && Object.entries(views).map(([name, view], i) =>
     h("a", { href: link(name), "aria-current": name === present && "page" },
       icon(name), view.title, h("kbd", { "aria-hidden": "true" }, i + 1)));
-  const name = run?.name ?? run?.overview?.run.split(/[\\/]/).pop();
+  const name = run?.name ?? run?.overview?.run;
   return [
     h("button.skip", { onclick: () => document.getElementById("main").focus() }, "Skip to the content"),
     h("a.brand", { href: "#/" },

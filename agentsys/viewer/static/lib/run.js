@@ -10,6 +10,7 @@ export class Run {
   #files = new Map();
   #arrived = new Map();
   #awaited = new Set();
+  #seen;
   #onNews;
 
   constructor(name, onNews) {
@@ -28,8 +29,8 @@ export class Run {
   async update() {
     const answer = await readDocument("overview", this.name).catch(asValue);
     const seen = answer instanceof Trouble ? answer.message : JSON.stringify(answer);
-    if (seen === this.seen) return false;
-    this.seen = seen;
+    if (seen === this.#seen) return false;
+    this.#seen = seen;
     this.trouble = answer instanceof Trouble ? answer : null;
     if (!this.trouble) {
       this.overview = answer;
@@ -53,17 +54,18 @@ export class Run {
 
   /** The document as last read, if ever. The view is drawn again when a newer one arrives. */
   soon(name) {
-    if (!this.#fresh.has(name) || !this.#arrived.has(name)) this.#await(name);
-    return this.#arrived.get(name);
+    const last = this.#arrived.get(name);
+    if (!this.#awaited.has(name) && last?.request !== this.get(name)) this.#await(name);
+    return last?.document;
   }
 
   async #await(name) {
-    if (this.#awaited.has(name)) return;
     this.#awaited.add(name);
-    const answer = await this.get(name).catch(asValue);
+    const request = this.get(name);
+    const answer = await request.catch(asValue);
     this.#awaited.delete(name);
     if (answer instanceof Trouble) this.trouble = answer;
-    this.#arrived.set(name, answer instanceof Trouble ? undefined : answer);
+    this.#arrived.set(name, { request, document: answer instanceof Trouble ? undefined : answer });
     this.#onNews();
   }
 }

@@ -13,6 +13,7 @@ export class TreeMap {
   #tip = h("div.tip", { hidden: true });
   #scene;
   #drag = null;
+  #frame = null;
   #choose;
 
   constructor(choose) {
@@ -30,7 +31,7 @@ export class TreeMap {
       onwheel: (event) => this.#onWheel(event),
     });
     const button = (text, label, act) => h("button", { "aria-label": label, onclick: act }, text);
-    const tools = h("div.choices.zoom",
+    const tools = h("div.choices.zoom", { title: "Drag to pan. Pinch, or scroll with Ctrl, to zoom." },
       button("−", "Zoom out", () => this.#zoom(1 / ZOOM)),
       button("+", "Zoom in", () => this.#zoom(ZOOM)),
       button("Fit", "Fit the whole tree", () => this.#fit()),
@@ -49,8 +50,8 @@ export class TreeMap {
   #place = (id) => [this.#scene.layout.column[id], this.#scene.layout.row[id]];
 
   #paintSoon() {
-    this.frame ??= requestAnimationFrame(() => {
-      this.frame = null;
+    this.#frame ??= requestAnimationFrame(() => {
+      this.#frame = null;
       if (this.node.isConnected) this.#paint();
     });
   }
@@ -123,9 +124,11 @@ export class TreeMap {
     act();
   }
 
+  /** A pinch arrives as the wheel with Ctrl. The wheel alone scrolls the page. */
   #onWheel(event) {
+    if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    this.#zoom(Math.exp(-event.deltaY / 300), [event.offsetX, event.offsetY]);
+    this.#zoom(Math.exp(-Math.max(-40, Math.min(event.deltaY, 40)) / 100), [event.offsetX, event.offsetY]);
   }
 
   #onPress(event) {

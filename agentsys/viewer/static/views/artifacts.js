@@ -11,7 +11,7 @@ export const title = "Artifacts";
 
 const PER_PAGE = 12;
 const PICTURES = { svg: "svg+xml", png: "png", jpg: "jpeg", jpeg: "jpeg", gif: "gif", webp: "webp" };
-const PICTURE_PIXELS = 1800;
+const PICTURE_PIXELS = 1400;
 
 export async function load(run, params) {
   const { artifacts } = await run.get("setup");

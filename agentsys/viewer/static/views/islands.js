@@ -9,6 +9,7 @@ import { ranking, shade } from "../lib/shade.js";
 export const title = "Islands";
 
 const PER_PAGE = 24;
+const LISTED = 5;
 const MISSING = -1;
 const MOST_RULED = 40;
 
@@ -30,13 +31,21 @@ export function draw(grids, run, params) {
     return card([`Island ${island.id} `, wins && badge("winner", run.overview.concluded ? "Winner" : "Best so far")],
       h("a", { href: link("notebook", { island: island.id }) }, "Notebook"),
       grid(run, grids, shown, elites, share),
-      facts([["best", number(island.best)], ["commits", count(island.commits)], ["elites", count(elites.length)], ["model", island.model]]));
+      facts([["commits", count(island.commits)], ["elites", count(elites.length)], ["model", island.model]]),
+      fittest(run, elites, share));
   });
   return [
     heading("Islands", `${plural(run.overview.islands.length, "island")}. Each cell holds the best commit of its kind.`, scores.length > 0 && legend()),
     h("div.row", axisChoices, pages),
     h("div.grids", cards),
   ];
+}
+
+function fittest(run, elites, share) {
+  const ranked = elites.toSorted((a, b) => run.fitness(b.score) - run.fitness(a.score));
+  return elites.length > 0 && h("ol.elites", { "aria-label": "Its best elites" }, ranked.slice(0, LISTED).map((elite) =>
+    h("li", h("a", { href: commitLink(elite.id), "--colour": shade(share(elite.score)) },
+      h("span", `#${elite.id}`), h("span.score", number(elite.score)), h("span.clipped.muted", elite.title)))));
 }
 
 /** Axes that are not shown are looked along: a square has the best of the cells behind it. */
