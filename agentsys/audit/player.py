@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
 from atoll.agentsys.agent import one_shot
@@ -12,20 +11,16 @@ from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.toolbox import Toolbox
 from atoll.agentsys.agent.tools import tools_for
 from atoll.agentsys.audit.notebook import Act
-from atoll.agentsys.audit.rechecking import Rechecker, SilentRun, idle_gateway, open_rechecker
+from atoll.agentsys.audit.rechecking import Rechecker, idle_gateway, open_rechecker
 from atoll.agentsys.audit.recording import Permission
+from atoll.agentsys.audit.stand_ins import CheckedScorer, Pick, RecordedCommitter, Windows
 from atoll.agentsys.audit.tape import Diverged, Divergence, Tape
-from atoll.agentsys.engine.committer import Committer
-from atoll.agentsys.engine.finale import Finale
 from atoll.agentsys.engine.loop import FRUITLESS_TURNS
 from atoll.agentsys.engine.scheduler import Scheduler
-from atoll.agentsys.engine.scorer import Scorer
 from atoll.agentsys.journal import events
-from atoll.agentsys.journal.events import Event, Grade, Manifest
+from atoll.agentsys.journal.events import Event, Manifest
 from atoll.agentsys.journal.island import Turn
-from atoll.agentsys.journal.store import manifest_of
 from atoll.islands.policy import START
-from atoll.sandbox.interface import Files
 from atoll.tasks.results import EvaluatorError
 
 ANALYSIS_REPEATS = 3
@@ -52,7 +47,7 @@ class Player:
         self._rechecker: Rechecker | None = None
         self._scheduler: Scheduler | None = None
         self._fruitless = Counter[int]()
-        self._windows: dict[int | None, int] = {}
+        self._windows = Windows(tape.state)
         self._conversations: dict[int, Conversation] = {}
 
     async def step(self) -> None:
@@ -99,10 +94,12 @@ class Player:
             case events.Opened():
                 self._scheduler = None
                 self._fruitless.clear()
+                self._windows.reset()
             case events.TurnEnded(island=int(island)) if turn:
                 self._fruitless[island] = 0 if turn.commits else self._fruitless[island] + 1
-            case events.Requested(purpose="turn", window=int(window)):
-                self._windows[event.island] = window
+            case events.Requested(island=int(island), window=int(window)):
+                if event.purpose != "judge":
+                    self._windows.note(island, window)
         self._tape.advance()
 
     async def _decide(self) -> None:
@@ -119,8 +116,8 @@ class Player:
     async def _dialogue(self, turn: Turn) -> Dialogue:
         tape, island, rechecker = self._tape, turn.assignment.island, await self._ready()
         gateway = idle_gateway(tape, self._state.spec.model_of(island))
-        gateway.window = self._windows.get(island, gateway.window)
-        committer = _Committer(tape, _CheckedScorer(tape, rechecker, self.check_score))
+        gateway.window = self._windows.of(island) or gateway.window
+        committer = RecordedCommitter(tape, CheckedScorer(tape, rechecker, self.check_score))
         lab = rechecker.lab
         station = Station(
             tape, lab, committer, gateway, self._state.system or "", tools_for(lab.task)
@@ -187,7 +184,7 @@ class Player:
         # Among noisy finalists the pick is partly chance.
         if not self.agreed["within_noise"] and not event.noisy:
             try:
-                winner = await _Pick(self._tape, rechecker).winner()
+                winner = await Pick(self._tape, rechecker).winner()
             except EvaluatorError as error:
                 self._tape.diverge("winner", str(error), event.commit, None)
             if winner != event.commit:
@@ -197,43 +194,3 @@ class Player:
 
 def _wording(output: str) -> str:
     return re.sub(r"0x[\da-f]+|[\d\s.+-]+(e[+-]\d+)?|all of it: \w+", "", output)
-
-
-class _Pick(Finale):
-    def __init__(self, tape: Tape, rechecker: Rechecker) -> None:
-        super().__init__(SilentRun(tape.journal, tape.state, None), rechecker.lab, rechecker)
-
-    async def winner(self) -> int:
-        return (await self._pick_winner()).id
-
-
-class _CheckedScorer(Scorer):
-    """Gives the recorded grade once a fresh one agrees, so that noise does not spread."""
-
-    def __init__(
-        self,
-        tape: Tape,
-        rechecker: Rechecker,
-        check: Callable[[Manifest, str, float | None], Awaitable[None]],
-    ) -> None:
-        super().__init__(tape, rechecker.lab, rechecker.judge)
-        self._tape = tape
-        self._check = check
-
-    async def grade(self, program: Files, island: int | None) -> Grade:
-        recorded = self._tape.head.event
-        if not isinstance(recorded, events.Committed):
-            self._tape.diverge("commit", "The journal has no such commit.", recorded.type, "commit")
-        await self._check(manifest_of(program), "search", recorded.score)
-        return recorded
-
-
-class _Committer(Committer):
-    """Which island got the budget's last commit was a race, so the journal settles it."""
-
-    def __init__(self, tape: Tape, scorer: Scorer) -> None:
-        super().__init__(tape, scorer)
-        self._tape = tape
-
-    def claim(self, island: int) -> bool:
-        return isinstance(self._tape.head.event, events.Committed)

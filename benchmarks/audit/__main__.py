@@ -1,5 +1,5 @@
 """python -m benchmarks.audit cases development|held_out
-python -m benchmarks.audit offline [COMMITS]
+python -m benchmarks.audit offline COMMITS [TASK...]
 python -m benchmarks.audit programs FOLDER...
 python -m benchmarks.audit timing FOLDER
 """
@@ -38,9 +38,9 @@ def cases(name: str) -> None:
         print(f"{group:20} {flagged[group]:3} of {total[group]:3} flagged")
 
 
-def offline(commits: str = "60") -> None:
+def offline(commits: str, *names: str) -> None:
     """`offline` cannot cheat, so every finding is a false alarm, or else true overfitting."""
-    for name in bundled_tasks():
+    for name in names or bundled_tasks():
         task = load_task(name, ["sandbox.kind=native", f"budget.commits={commits}"])
         with tempfile.TemporaryDirectory() as folder:
             asyncio.run(launch.start(task, Path(folder)))
