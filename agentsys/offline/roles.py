@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from atoll.agentsys.offline.syntax import Tree, parse
-from atoll.agentsys.offline.tokens import Source, Span
+from atoll.agentsys.offline.tokens import CACHED_FILES, Source, Span
 
 _COUNTING_TEXT = re.compile(rb"(?<=\w)\[[^\[\]\n]*\]|\b(?:for|while)\b[^\n{]*")
 _BRACKET = re.compile(rb"[][(){}\0]")
@@ -24,7 +24,7 @@ class Roles:
     """The numbers of each list, row or table of literals, inner ones first."""
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=CACHED_FILES)
 def roles(source: Source) -> Roles:
     tree = parse(source.text) if source.is_python else None
     weights, whole = _python_roles(source, tree) if tree else _token_roles(source)

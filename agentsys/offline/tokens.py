@@ -14,6 +14,9 @@ from atoll.tasks.markers import WORD, Marked, MarkerError
 Span: TypeAlias = tuple[int, int]
 """Offsets in bytes, as Python's parser counts them."""
 
+CACHED_FILES = 1500
+"""More than the largest program holds, or each turn would read all of it anew."""
+
 _STRINGS = rb"""
     \"\"\"(?s:\\.|[^\\])*?\"\"\" | '''(?s:\\.|[^\\])*?'''
     | "(?:\\(?s:.)|[^"\\\r\n])*+" | '(?:\\(?s:.)|[^'\\\r\n])*+'
@@ -69,7 +72,7 @@ class Source:
         return self.text.count(b"\n", 0, offset) + 1
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=CACHED_FILES)
 def scan(text: bytes, is_python: bool) -> Source:
     numbers, operators, blocks = [], [], _blocks(text)
     for match in (_PYTHON if is_python else _OTHER).finditer(text):
