@@ -8,6 +8,7 @@ from atoll.agentsys.engine.run import Run, store_task
 from atoll.agentsys.engine.scorer import Scorer
 from atoll.agentsys.engine.together import together
 from atoll.agentsys.journal.events import Hinted, Rescored
+from atoll.tasks.datasets import data_paths, restamped
 from atoll.tasks.folder import TASK, list_files, read_files
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
@@ -20,17 +21,19 @@ def changed_files(task: Task) -> list[str]:
 
 def with_changes(task: Task, as_loaded: Task) -> Task:
     """The task before its `prepare`, with its files as they are now."""
-    if not changed_files(task):
+    spec = restamped(as_loaded.spec)
+    if not changed_files(task) and spec.data == task.spec.data:
         raise SpecError(
             f"--rescore: no file of the task has changed in {task.source.parent}. "
             "If that folder has moved, put it back or link to it."
         )
     folder = task.source.parent
-    listing = list_files(folder, TASK) if os.path.isfile(task.source) else {}
+    listing = list_files(folder, TASK, skip=data_paths(spec)) if os.path.isfile(task.source) else {}
     added = {name: path for name, path in listing.items() if name not in task.private}
     now = {**task.private, **_originals(task), **read_files(added, TASK, folder)}
     return replace(
         as_loaded,
+        spec=spec,
         private=now,
         public={name: now.get(name, old) for name, old in as_loaded.public.items()},
         origins={**task.origins, **added},

@@ -98,6 +98,7 @@ class State:
                 self.spec, self.stop = event.spec, None
             case events.Rescored():
                 self.task, self.conclusion = event.task, None
+                self.spec = self.spec.model_copy(update={"data": event.task.spec.data})
                 self.history.regrade(event.grades)
             case events.Hinted():
                 self.hints.append(event)

@@ -1,12 +1,10 @@
 """Large data, which is read where it lies."""
 
-import inspect
 import os
 import shutil
 
 import pytest
 
-from atoll.agentsys.engine import revision
 from atoll.tasks.lab import open_lab
 from atoll.tasks.loader import load_task
 from atoll.tasks.spec import SpecError
@@ -68,7 +66,6 @@ def test_a_run_keeps_no_copy_and_notices_changes(folder, tmp_path):
     assert (refused.exit_code, "data.labels" in refused.output) == (2, True)
 
 
-@pytest.mark.skipif("restamped" not in inspect.getsource(revision), reason="not wired in")
 def test_rescore_adopts_changed_data(folder, tmp_path):
     run = tmp_path / "run"
     summary_of("run", folder, NATIVE, "budget.commits=1", "--out", run)
