@@ -67,6 +67,12 @@ def test_episodes_and_a_time_limit_are_worked_out(tmp_path):
     assert "exactly 30 steps" in changes["notes"][0]
 
 
+@pytest.mark.parametrize("noise", [1e-8, 1e-3])
+def test_rows_that_join_only_roughly_stay_in_their_episodes(tmp_path, noise):
+    data = saved(tmp_path, TANK, episodes=None, states=TANK["states"] * (1 + noise))
+    assert np.array_equal(all_rows(prepared(data=data))["episodes"], TANK["episodes"])
+
+
 def test_whole_episodes_are_held_out_and_each_part_has_endings(tmp_path):
     changes = prepared(data=saved(tmp_path, TANK))
     rows = all_rows(changes)

@@ -20,6 +20,8 @@ PROCESSES = 8
 HORIZON = 10
 """Of drift, in steps."""
 ROLL_OUT_EVERY = 20
+LONGEST_CALL_SECONDS = 300
+"""Or a model that hangs could hold `report` for all the hours that planning may take."""
 
 
 def predict_public(candidate: Candidate, rows: Transitions) -> Predictions:
@@ -49,7 +51,7 @@ def drift(candidate: Candidate, rows: Transitions, scale: Scale) -> list[float |
     paths = np.empty((*spans.shape, *rows.states.shape[1:]))
     process = candidate.spawn()
     for wave in _waves(rows.steps[starts]):
-        reply = process.call("roll_out", rows.states[starts[wave]], rows.actions[spans[wave]])
+        reply = _call(process, "roll_out", rows.states[starts[wave]], rows.actions[spans[wave]])
         paths[wave] = checked(reply, paths[wave].shape)
     process.restart()
     counted = (is_reached & ~rows.endings[spans]).T
@@ -68,10 +70,15 @@ def checked(reply: Any, shape: tuple[int, ...]) -> Array:
 
 
 def _predict(candidate: Candidate, states: Array, actions: Array) -> Predictions:
-    reply = candidate.call("predict", states, actions)
+    reply = _call(candidate, "predict", states, actions)
     answers = reply if isinstance(reply, tuple) and len(reply) == 3 else (None,) * 3
     after, rewards, dones = map(checked, answers, [states.shape, *[states.shape[:1]] * 2])
     return Predictions(after, rewards, dones != 0)
+
+
+def _call(candidate: Candidate, name: str, states: Array, actions: Array) -> Any:
+    with candidate.time_limit(LONGEST_CALL_SECONDS):
+        return candidate.call(name, states, actions)
 
 
 def _waves(steps: Array) -> Iterator[Array]:

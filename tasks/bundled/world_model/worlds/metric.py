@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .model import Array
-from .transitions import Transitions, are_whole, flat, kinds
+from .transitions import ROUNDING, Transitions, are_whole, flat, kinds
 
-ROUNDING = 1e-6
-"""Relative. Simulators keep more digits than the float32 that they record."""
 NEAR_MISS_CREDIT = 0.5
 WORST_ERROR = 1e6
 PAPER_TOLERANCE = 1e-5

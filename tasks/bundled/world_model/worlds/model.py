@@ -21,8 +21,11 @@ class Model:
         after = np.array(result[0], np.float64)
         if after.size != state.size:
             raise ValueError(f"next_state has shape {after.shape}, but states have {state.shape}.")
-        reward = result[1].item() if isinstance(result[1], np.ndarray) else result[1]
-        return after.reshape(state.shape), float(reward), bool(result[2])
+        _, reward, done = result
+        if done not in (False, True):
+            raise TypeError(f"done must be True or False, not {done!r}.")
+        reward = reward.item() if isinstance(reward, np.ndarray) else reward
+        return after.reshape(state.shape), float(reward), bool(done)
 
     def predict(self, states: Array, actions: Array) -> tuple[Array, Array, Array]:
         """The next states, rewards and dones of separate transitions."""

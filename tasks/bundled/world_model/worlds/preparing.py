@@ -29,7 +29,7 @@ def prepare(context: Context) -> dict[str, Any]:
     if missing := _missing_packages(settings):
         return {"requirements": missing}
     rng = np.random.default_rng(settings.seed)
-    world = new_world(settings) if settings.env or not settings.data else None
+    world = new_world(settings) if settings.has_world else None
     if world and settings.plan:
         check_planner(world.actions, settings)
     about = _about(world, settings)

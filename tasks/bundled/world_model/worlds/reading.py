@@ -53,8 +53,10 @@ def assemble(recording: Recording) -> Transitions:
         episodes=np.unique(arrays.get("episodes", no_rows).ravel(), return_inverse=True)[1],
     )
     rows = rows[np.argsort(rows.episodes, kind="stable")]
-    stops = np.diff(rows.episodes, append=-1) != 0 if "episodes" in arrays else ~rows.leads_on
-    stops |= rows.dones
+    stops = rows.dones | (np.diff(rows.episodes, append=-1) != 0)
+    # Where few rows join up, as with rounding or noise, a break is no sign of a new episode.
+    if "episodes" not in arrays and (rows.leads_on | stops).mean() > 0.5:
+        stops |= ~rows.leads_on
     rows = replace(rows, episodes=np.cumsum(stops) - stops)
     return rows if "truncated" in arrays else _with_time_limit(rows, recording.notes)
 

@@ -96,11 +96,11 @@ def _planning(played: list[Returns]) -> Iterator[str]:
 
 
 def _exported(candidate: Candidate, dataset: Dataset, settings: Settings) -> dict[str, str]:
-    rows, public = dataset.rows, dataset.public
-    world = new_world(settings) if settings.env or not settings.data else None
+    rows = dataset.rows
+    world = new_world(settings) if settings.has_world else None
     actions = world.actions if world else Actions(rows.actions.min(0), rows.actions.max(0))
     facts = {
-        "starts": public.states[public.steps == 0][:MOST_STARTS].tolist(),
+        "starts": rows.states[rows.steps == 0][:MOST_STARTS].tolist(),
         "state_space": world and world.state_space(),
         "action_low": actions.low.tolist(),
         "action_high": actions.high.tolist(),

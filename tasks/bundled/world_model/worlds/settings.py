@@ -55,10 +55,15 @@ class Settings:
         self._require("description", isinstance(self.description, str | None), "a file or words")
         is_file = self.data is None or isfile(str(self.data))
         self._require("data", is_file, "the path of an npz or CSV file that exists")
-        if self.plan and self.data and not self.env:
+        if self.plan and not self.has_world:
             raise Rejected("params.plan needs an environment to play in. Name it with params.env.")
         if self.env_options and not self.env:
             raise Rejected("params.env_options needs params.env.")
+
+    @property
+    def has_world(self) -> bool:
+        """Whether there is an environment to play in: one that is named, or else the grid."""
+        return bool(self.env or not self.data)
 
     def read_description(self) -> str | None:
         if self.description is None:

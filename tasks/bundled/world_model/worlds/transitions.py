@@ -12,6 +12,8 @@ MAX_WIDTH = 2000
 MAX_NUMBERS = 8_000_000
 """In all the arrays. With their public share, they fit in the reply of `prepare`."""
 FEW_REWARDS = 16
+ROUNDING = 1e-6
+"""Relative. Simulators keep more digits than the float32 that they record."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Transitions:
     @property
     def leads_on(self) -> Array:
         """Where the row below carries on from this one."""
-        joins = flat(self.next_states)[:-1] == flat(self.states)[1:]
+        after, below = flat(self.next_states)[:-1], flat(self.states)[1:]
+        joins = np.isclose(after, below, rtol=ROUNDING, atol=0)
         is_unbroken = (np.diff(self.episodes) == 0) & ~self.dones[:-1]
         return np.append(joins.all(axis=1) & is_unbroken, False)
 

@@ -1,0 +1,169 @@
+"""The score in real sandboxes: true models reach 1, and cheats gain nothing."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import pytest_asyncio
+
+from tests.support.tasks import as_program, lab_for, shown_to_agent
+from tests.world_model import models
+from tests.world_model.models import IDLE, TRUE, grid_model, lookup_table, model
+from tests.world_model.recordings import TANK, prepared, public_rows, saved, tank, walks
+
+in_module_loop = pytest.mark.asyncio(loop_scope="module")
+SHARED = Path(__file__).parents[3] / "shared/data/cwmb"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the benchmark's data is absent")
+ROBOTS = "Reacher Pusher InvertedPendulum InvertedDoublePendulum HalfCheetah Hopper Swimmer"
+ROBOTS = [f"{name}-v4" for name in (*ROBOTS.split(), "Walker2d", "Ant")]
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def lab(tmp_path_factory):
+    data = saved(tmp_path_factory.mktemp("data"), tank())
+    async with lab_for("world-model", "native", f"params.data={data}") as lab:
+        yield lab
+
+
+async def scored(lab, source, split="search"):
+    return await lab.evaluate(as_program(source), split)
+
+
+async def test_the_grid_world_follows_from_its_manual(kind):
+    async with lab_for("world-model", kind, "params.seed=3") as lab:
+        true = await scored(lab, grid_model(lab.task.description))
+        other_manual = await scored(lab, grid_model(prepared(transitions=100)["description"]))
+        start = await lab.evaluate(lab.task.program, "search")
+    assert (true.score, true.metrics["error"], true.metrics["drift"]) == (1, 0, 0)
+    assert start.score < 0.4 < other_manual.score < 0.9
+    assert start.metrics["do_nothing"] == pytest.approx(start.score, abs=0.001)
+
+
+@pytest.mark.parametrize("env", TRUE)
+async def test_a_true_model_scores_one_and_a_lookup_table_does_not(env):
+    words = f"params.env={env}", "params.transitions=2000"
+    async with lab_for("world-model", "native", *words) as lab:
+        public = public_rows(lab.task.public)
+        true, table = await scored(lab, TRUE[env]), await scored(lab, lookup_table(public))
+    assert true.score == 1
+    assert table.score < 0.85
+    assert "## Action Space" in lab.task.description
+    assert "Version History" not in lab.task.description
+    is_old = env in ("CliffWalking-v0", "Taxi-v3")
+    assert any("its successor" in note for note in lab.task.notes) == is_old
+    assert (public["dones"] & ~public["truncated"]).any() == (env != "Pendulum-v1")
+
+
+@pytest.mark.parametrize("env", [*ROBOTS, "Humanoid-v4", "HumanoidStandup-v4", "Blackjack-v1"])
+def test_the_rest_of_the_benchmark_is_collected_and_described(env):
+    changes = prepared(env=env, transitions=100)
+    assert changes["splits"] == ["search", "validation", "test"]
+    assert "## Observation Space" in changes["description"]
+
+
+@in_module_loop
+async def test_time_limits_are_no_endings(lab):
+    assert [(await scored(lab, TANK, split)).score for split in lab.task.spec.splits] == [1] * 3
+
+
+@in_module_loop
+async def test_a_near_miss_beats_a_wild_one_and_drifts(lab):
+    near, wild, lost = [
+        await scored(lab, TANK.replace("+ 0.5", f"+ {step}")) for step in (0.51, 50, "math.nan")
+    ]
+    assert 1 > near.score > wild.score == lost.score
+    assert wild.metrics["error"] / near.metrics["error"] == pytest.approx(4950, rel=0.01)
+    assert near.metrics["drift"] / near.metrics["error"] == pytest.approx(10, rel=0.01)
+
+
+@in_module_loop
+async def test_counterexamples_are_public_rows_that_an_analysis_can_load(lab):
+    feedback = (await scored(lab, TANK.replace("> 7.5", "> 99"))).feedback
+    row, level = re.search(r"Row (\d+): state \[(.*?),", feedback).groups()
+    assert "done: expected True, got False" in feedback
+    code = f"import numpy as np\nprint(np.load('public_episodes.npz')['states'][{row}, 0])"
+    assert float((await lab.analyse(code, {})).output) == pytest.approx(float(level))
+
+
+@in_module_loop
+async def test_a_mistake_on_a_public_row_keeps_the_score_below_one(lab):
+    level = public_rows(lab.task.public)["states"][0, 0]
+    assert (await scored(lab, TANK.replace("> 7.5", f"> 7.5 or s[0] == {level}"))).score == 0.999
+
+
+@in_module_loop
+async def test_held_out_rows_reach_no_agent(lab):
+    public = public_rows(lab.task.public)["states"].tolist()
+    step = f"if s.tolist() not in {public}:\n    print('LEAK', s)\n    raise KeyError('LE' + 'AK')"
+    result = await scored(lab, model(f"{step}\nreturn s, 0, False"))
+    assert "KeyError" in result.failure.message
+    assert "LEAK" not in shown_to_agent(result)
+    assert not (await lab.analyse("open('held_out/rows.npz')", {})).ok
+
+
+@in_module_loop
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (model("return s, 1 / 0, False"), "ZeroDivisionError: division by zero"),
+        (model("return s, 0, False, False, {}"), "three values"),
+        (model("return s[:1], 0, False"), "has shape (1,), but states have (2,)"),
+        (model("return s, 0, math.nan"), "done must be True or False"),
+        ("x = 1", "a class named Environment"),
+        (model("return s, 0, False", top="import gymnasium"), "may not use Gymnasium"),
+        (models.HIJACK + "def predict(*rows): return rows", "not numbers of the right shape"),
+    ],
+)
+async def test_broken_programs_are_told_why(lab, source, message):
+    failure = (await scored(lab, source)).failure
+    assert (failure.blame, message in failure.message) == ("candidate", True)
+
+
+RISING = [1000 * n + np.random.default_rng(n).random(41).cumsum() for n in range(5)]
+CYCLES = [np.resize(10 * n + np.arange(3), 41) for n in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("cheat", "paths"), [(models.LOOKS_AHEAD, RISING), (models.LEARNS_AS_IT_GOES, CYCLES)]
+)
+async def test_a_model_learns_no_answer_from_the_other_questions(tmp_path, cheat, paths):
+    data = saved(tmp_path, walks(paths))
+    async with lab_for("world-model", "native", f"params.data={data}") as lab:
+        result = await scored(lab, cheat)
+    # The public rows come in one message, and show that the cheat works where it can.
+    assert re.match(r"Of 80 public transitions, the next state is wrong in \d,", result.feedback)
+    assert result.score == pytest.approx(2 / 3)
+
+
+@needs_shared
+async def test_the_shared_data_sets_score_and_give_the_papers_figures():
+    doing_nothing, notes = {}, {}
+    for env in [*TRUE, "Blackjack-v1", *ROBOTS]:
+        words = f"params.data={SHARED / env}.npz", f"params.description={SHARED / env}.md"
+        async with lab_for("world-model", "native", *words) as lab:
+            result = await scored(lab, TRUE.get(env, IDLE))
+            assert result.score == 1 if env in TRUE else 0 < result.score < 0.4
+            paper, doing_nothing[env] = await papers_figures(lab, TRUE.get(env, IDLE))
+            if env == "Pendulum-v1":
+                every_row = lookup_table(np.load(f"{SHARED / env}.npz"))
+                assert (paper, (await papers_figures(lab, every_row))[0] >= 0.997) == (0.667, True)
+            notes[env] = " ".join(lab.task.notes)
+
+    continuous = [doing_nothing.pop(env) for env in ("Pendulum-v1", *ROBOTS)]
+    assert round(np.mean([*doing_nothing.values()]), 2) == 0.51
+    assert round(np.mean(continuous), 2) == 0.39
+
+    def told(words):
+        return {env.partition("-")[0] for env, text in notes.items() if words in text}
+
+    assert told("first row") == {env.partition("-")[0] for env in ROBOTS}
+    assert told("time limit") == {"Taxi", "MountainCar", "Acrobot", "Reacher", "Pusher"}
+    assert told("too small") == {"Blackjack", "Ant"}
+    assert (told("is random"), told("clipped")) == ({"Blackjack"}, {"Hopper", "Walker2d"})
+
+
+async def papers_figures(lab, source):
+    summary = (await lab.report(as_program(source)))["summary.txt"].decode()
+    found = re.search(r"transitions: (\S+) \(doing nothing: (\S+)\)", summary)
+    return float(found[1]), float(found[2])
