@@ -131,6 +131,8 @@ class Setup:
     """Names of the user's environment variables to pass on."""
     network: bool = False
     gpu: bool = False
+    ray: str | None = None
+    """The address of a cluster, each of whose nodes opens this sandbox for itself."""
     slots: int | None = None
     """How many jobs run at once. By default, one for each core."""
 

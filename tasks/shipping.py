@@ -36,12 +36,13 @@ def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
         mounts=list(mounts(task.spec.data, dict.fromkeys(hidden, "the run"))),
         image=settings.image,
         dockerfile=_dockerfile(task),
-        fallback=settings.fallback,
+        fallback=not settings.dockerfile if settings.fallback is None else settings.fallback,
         python=settings.python,
         tools=settings.tools,
         env=settings.env,
         network=settings.network,
         gpu=settings.gpu,
+        ray=settings.ray,
         slots=settings.slots,
     )
 

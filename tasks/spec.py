@@ -267,8 +267,8 @@ class Sandbox(Section):
     """The base image for Docker, with Python 3.11 or later. A Dockerfile gets it as `BASE`."""
     dockerfile: Name | None = None
     """A Dockerfile for the base image, which can copy `public` files. Needs consent."""
-    fallback: bool = False
-    """Whether `auto` may use `native` where the image or the Dockerfile cannot be had."""
+    fallback: bool | None = None
+    """Whether `auto` may use `native` where Docker fails. By default, yes without a Dockerfile."""
     python: str | None = None
     """The interpreter for `native`, by default Atoll's own. Needs consent."""
     tools: list[Annotated[str, AfterValidator(_absolute)]] = []
@@ -279,6 +279,8 @@ class Sandbox(Section):
     """Whether jobs may use the network. Needs consent."""
     gpu: bool = False
     """Whether jobs may use the machine's NVIDIA GPUs. Needs consent."""
+    ray: str | None = None
+    """The address of a Ray cluster that runs the jobs, as in head:6379. Needs consent."""
     slots: int | None = Field(None, ge=1)
     """Jobs that run at once. By default, one for each core."""
 
