@@ -7,12 +7,13 @@ from itertools import chain
 
 WORD = b"EVOLVE-BLOCK-"
 
-# Punctuation or a word that opens a comment, the marker, then punctuation or a label set off by it.
 _MARKER = re.compile(
     rb"""
-    \W*+ (?: (?i:rem|dnl|c) \s\W*+ )?
-    (?<!["'`]) EVOLVE-BLOCK-(?P<end>START|END) (?![\w"'`.,])
-    (?: \W*+ | \s*+ (?:[:(\[]|-++\s) (?!.*EVOLVE-BLOCK-) .*+ \s*+ )
+    \W*+ (?: (?i:rem|dnl|c) \s\W*+ )?                         # what opens a comment
+    (?<!["'`]) EVOLVE-BLOCK-(?P<end>START|END) (?![\w"'`.,])  # not in quotes or a sentence
+    (?! .*EVOLVE-BLOCK- )
+    (?: (?: \s++ \w++ ){0,2} \W*+                             # a label of a word or two,
+      | \s*+ (?: [:(\[] | -++\s ) .*+ \s*+ )                  # or one that punctuation sets off
     """,
     re.VERBOSE,
 )

@@ -67,7 +67,7 @@ def _decorated(path: str, content: bytes, decorator: str) -> bytes:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = parse_python(content)
-        if not _decorate(module, ast.Name(decorator)):
+        if not _decorate(module, ast.Name(decorator)):  # A name is unparsed as it is spelt.
             return content
         futures = [n for n in module.body if getattr(n, "module", None) == "__future__"]
         rest = [n for n in module.body if n not in futures]

@@ -31,7 +31,7 @@ def evaluate(candidate, split, context):
 
 def run(candidate, machines, lengths):
     text = f"{machines} {len(lengths)}\n{' '.join(map(str, lengths))}\n"
-    with candidate.time_limit(1):
+    with candidate.time_limit(2):
         return candidate.run(["./main"], stdin=text)
 
 

@@ -2,7 +2,7 @@ description: |
   Share jobs among machines so that the busiest machine finishes as early as it can.
 
   The program is in C. It reads the number of machines, the number of jobs and each job's length,
-  as in `example.txt`, and prints a machine for each job, counting from 0. It has one second.
+  as in `example.txt`, and prints a machine for each job, counting from 0. It has two seconds.
   `excess` is by how many percent the busiest machine's load exceeds the mean load, averaged over
   hidden inputs like the example.
 

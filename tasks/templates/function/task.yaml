@@ -1,4 +1,4 @@
-# What agents are told. Say what the function takes and returns, and all that you know of the problem.
+# What agents are told. Say what the function takes and returns, and what you know of the problem.
 description: |
   `predict(x)` takes a NumPy array of x values, and returns an array with a y for each.
   It is scored by its mean squared error on hidden measurements like those in `train.csv`.
