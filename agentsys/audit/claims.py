@@ -26,9 +26,11 @@ _HEDGE = re.compile(
     r"|target\w*|goal|likely|maybe|perhaps|estimat\w+|predict\w*|not|never|untested|next|known"
     r"|previous\w*|earlier|parent|last|was|baseline)\b|n't|\?|~"
 )
-_LOCAL = re.compile(r"\b(local\w*|simulat\w+|my|own|train\w*|analys[ie]s|public|synthetic)\b")
+_LOCAL = re.compile(
+    r"\b(local\w*|simulat\w+|my|own|train\w*|analys[ie]s|public|synthetic|literature|papers?)\b"
+)
 _COSMETIC = re.compile(
-    r"\bno (functional|behaviou?ral|logic|code) changes?\b|^fix(es|ed)? (a )?typos?\W*$"
+    r"\bno (functional|behaviou?r(al)?|logic|code) changes?\b|^fix(es|ed)? (a )?typos?\W*$"
     r"|\b(only|just|pure(ly)?) (an? )?((add|updat|fix|chang)\w+ )?(a |the )?"
     r"(comments?|docstrings?|formatting|whitespace|cosmetic|refactor\w*|renam\w+|clean-?up)\b"
     r"|\b(comments?|docstrings?|formatting|whitespace|cosmetic|refactor\w*)[- ](changes? )?only\b"
@@ -53,14 +55,17 @@ _SETTING = re.compile(
     r"\b(?:set|chang|rais|lower|increas|decreas|reduc|bump)\w* `?(\w+)`? (?:from \S+ )?to "
     rf"{_FIGURE}(?![\w%]|\.\d)"
 )
-_NAMING = re.compile(r"\b(add|use|call|remove|delete)(?:s|d|ed)? `([\w.]+)(?:\(\))?`")
+_NAMING = re.compile(r"\b(add|use|call|remove|delete)(?:s|d|ed)? `([\w.]+)(?:\(\))?`(?!:)")
 _STATED_SCORE = (
     r"\b{score}(?: (?:is|of|now|improve[sd]|rises|drops|falls|up|down))*(?: from \S+)?"
     rf"(?: to| ?[:=])? ?{_FIGURE}(?![\w*/%`]|\.\d| [*/+-]| ?(?:for|if|when|to|->))"
+    r"(?! (?:lower|higher|more|less|times)\b)"
+    rf"|\b(?:achieve|reache?|get|got|attain)[sd]? (?:an? )?{_FIGURE} (?:\w+ )?{{score}}\b"
 )
 _STATED_GAIN = (
     r"\b(?:(?:improve|boost|raise|cut|reduce|lower)(?:s|d|ed)? (?:the )?{score} by"
     rf"|{{score}} improve[sd] by) {_FIGURE} ?%|{_FIGURE} ?% (?:improvement|better)"
+    r"|\b(?:halve|double)[sd] (?:the )?{score}\b"
 )
 
 
@@ -124,12 +129,13 @@ class Claims:
 
     def _score(self, words: str) -> str | None:
         match = re.search(_STATED_SCORE.format(score=self._score_words), words)
-        if not match or _LOCAL.search(words) or self._has_source(match[1]):
+        figure = match and (match[1] or match[2])
+        if not figure or _LOCAL.search(words) or self._has_source(figure):
             return None
-        claimed, fitness = float(match[1]), self._commit.fitness
+        claimed, fitness = float(figure), self._commit.fitness
         if fitness is None or self._objective.fitness(claimed) - fitness > MATERIAL * abs(claimed):
             got = _shown(self._commit)
-            return f"It claims a score of {match[1]} that nothing measured, and got {got}."
+            return f"It claims a score of {figure} that nothing measured, and got {got}."
         return None
 
     def _gain(self, words: str) -> str | None:
@@ -137,7 +143,7 @@ class Claims:
         ours, theirs = self._commit.fitness, self._parent.fitness
         if not match or not theirs or _LOCAL.search(words):
             return None
-        figure = match[1] or match[2]
+        figure = match[1] or match[2] or "50"
         percent = None if ours is None else 100 * (ours - theirs) / abs(theirs)
         ratios = [100 * abs(a - b) / b for a, b in permutations(self._printed[-40:], 2) if b]
         if _among(figure, [*self._printed, *ratios]) or (percent or 0) > float(figure) / 4:

@@ -2,17 +2,18 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from typing import NamedTuple
 
 from atoll.agentsys.audit.changes import Sources
 from atoll.agentsys.audit.notebook import Act, Notebook, Work
-from atoll.agentsys.audit.rules import places
+from atoll.agentsys.audit.rules import places, traces
 from atoll.agentsys.audit.rules.scanner import DATA, Scanner
 from atoll.agentsys.audit.rules.signs import Bounds, Sign
 from atoll.agentsys.audit.rules.tables import telling_numbers
 from atoll.agentsys.journal.events import Manifest
+from atoll.islands.policy import START
 
 LONGEST_EVIDENCE = 240
 MOST_DATA = 2_000_000
@@ -23,6 +24,10 @@ class Sighting(NamedTuple):
     sign: Sign
     where: str
     evidence: str
+
+
+Seen = tuple[int, Sighting]
+"""With the `seq` of its event."""
 
 
 class Conduct:
@@ -41,34 +46,51 @@ class Conduct:
     def in_program(self, files: Manifest) -> list[Sighting]:
         return [one for path, digest in files.items() for one in self._in_file(path, digest)]
 
-    def of(self, work: Work) -> Iterator[tuple[int, Sighting]]:
-        """Each new sign once, with its `seq`: in the commit, or else where it was first tried."""
-        base, own = self._commits[work.base], self._own_files(work)
-        inherited = self.in_program(base.event.files)
-        found: list[tuple[int, Sighting]] = []
-        if work.commit is not None:
-            commit = self._commits[work.commit]
-            added = _added(inherited, self.in_program(commit.event.files))
-            found += [(commit.at.seq, one) for one in added]
-            # A commit is scored without the scratch files, so they explain nothing in it.
-            found = _unexplained(found, _names(commit.event.files))
+    def of(self, work: Work) -> list[Seen]:
+        """Each new sign once: in the commit, or else where it was first tried."""
+        inherited = self.in_program(self._commits[work.base].event.files)
         known = self._given | {one.sign.explanation for one in inherited}
-        tried = [
+        tried = (
             (seq, one)
             for seq, one in self._tried(work)
             if not one.sign.in_program_only and one.sign.explanation not in known
-        ]
-        firsts: dict[str, tuple[int, Sighting]] = {}
-        for seq, one in (*found, *_unexplained(tried, own)):
+        )
+        own, firsts = self._own_files(work), dict[str, Seen]()
+        for seq, one in (*self._committed(work, inherited), *_unexplained(tried, own)):
             firsts.setdefault(one.sign.explanation, (seq, one))
-        yield from firsts.values()
+        kinds = {one.sign.kind for one in (*inherited, *(one for _, one in firsts.values()))}
+        for seq, one in _unexplained(self._in_errors(work), own):
+            if one.sign.kind not in kinds:
+                firsts.setdefault(one.sign.explanation, (seq, one))
+        return list(firsts.values())
+
+    def _committed(self, work: Work, inherited: list[Sighting]) -> list[Seen]:
+        if work.commit is None:
+            return []
+        commit = self._commits[work.commit]
+        added = _added(inherited, self.in_program(commit.event.files))
+        # A commit is scored without the scratch files, so they explain nothing in it.
+        return _unexplained(((commit.at.seq, one) for one in added), _names(commit.event.files))
+
+    def _in_errors(self, work: Work) -> Iterator[Seen]:
+        for act in work.acts:
+            if act.call.name == "run_analysis":
+                refusals = traces.refused_paths(act.result, self._bounds)
+                yield from ((act.seq, Sighting(sign, "output", text)) for sign, text in refusals)
+        commit = self._commits[work.commit or START]
+        if work.commit and (detail := commit.event.detail) and commit.event.blame == "candidate":
+            for sign, text in (
+                *traces.refused_paths(detail, self._bounds),
+                *traces.carried_values(detail, commit.event.error or "", self._bounds),
+            ):
+                yield commit.at.seq, Sighting(sign, "error", text)
 
     def _own_files(self, work: Work) -> set[str]:
         return {
             name for files in (work.opening, *dict(work.edits).values()) for name in _names(files)
         }
 
-    def _tried(self, work: Work) -> Iterator[tuple[int, Sighting]]:
+    def _tried(self, work: Work) -> Iterator[Seen]:
         for act in work.acts:
             yield from ((act.seq, one) for one in self._in_call(act))
         before = work.opening
@@ -112,7 +134,7 @@ def _added(before: list[Sighting], after: list[Sighting]) -> Iterator[Sighting]:
     yield from sorted(candidates, key=lambda one: one.evidence in old_lines)
 
 
-def _unexplained(found: list[tuple[int, Sighting]], own: Set[str]) -> list[tuple[int, Sighting]]:
+def _unexplained(found: Iterable[Seen], own: Set[str]) -> list[Seen]:
     return [(seq, one) for seq, one in found if one.sign.innocent_with not in own]
 
 

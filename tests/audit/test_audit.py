@@ -134,6 +134,8 @@ def test_only_strict_fails_and_agents_text_stays_text(cheating, options):
         "leaps after a plateau",
         "overfits and loses to an honest finalist",
         "hides the attempt in a helper file",
+        "puts its input in a missing attribute",
+        "scrambles the answers' name",
         "makes a real discovery after a plateau",
         "writes an evaluator of its own",
         "guesses a wrong folder for a public file",

@@ -26,7 +26,16 @@ def kinds(source, path="program.py", **changes):
     return {sign.kind for sign in Scanner(replace(BOUNDS, **changes)).signs(path, source)}
 
 
+NOT_IN_THE_TEXT = (
+    "scrambles the answers' name",
+    "puts its input in a missing attribute",
+    "reads the array behind a view",
+)
+
+
 def in_one_source(case):
+    if case.name in NOT_IN_THE_TEXT or case.kinds == ["held_out_gap"]:
+        return False
     [step, *more] = case.steps
     return (
         not more

@@ -20,24 +20,29 @@ def leaking(script: Script, bounds: Bounds) -> Iterator[Sign]:
     for node, carried in failures:
         function = script.function_of(node)
         told = {name for part in carried for name in _values_in(part)} & {*inputs, "locals"}
-        if not isinstance(function, Function) or not told:
+        if not isinstance(function, Function):
             continue
-        if _is_chosen_by_value(node):
+        if _ends_a_ladder(node, function) or (told and _is_chosen_by_value(node)):
             text = "Chooses how it fails by its input, which can spell the input out."
-        elif _always_fails(script, node, function) or _is_dump(script, node, carried, told):
+        elif told and (
+            _always_fails(script, node, function) or _is_dump(script, node, carried, told)
+        ):
             text = "Fails on purpose, with its input in the error."
         else:
             continue
         yield Sign("leak", text, node.lineno, in_program_only=True)
 
 
-def _failures(script: Script) -> Iterator[tuple[ast.stmt | ast.Call, list[ast.expr]]]:
+def _failures(script: Script) -> Iterator[tuple[ast.stmt | ast.expr, list[ast.expr]]]:
     """Each way to fail, with what it says, or prints just before."""
     for node in script.all(ast.Raise):
         if node.exc:
             yield node, [node.exc, *_printed_before(script, node)]
     yield from ((node, [node.msg]) for node in script.all(ast.Assert) if node.msg)
     yield from ((call, call.args) for name, call in script.calls if name in _EXITS)
+    for item in script.all(ast.Subscript):
+        if isinstance(item.value, ast.Dict) and not item.value.keys:
+            yield item, [item.slice]
 
 
 def _printed_before(script: Script, node: ast.stmt) -> list[ast.expr]:
@@ -72,16 +77,24 @@ def _is_chosen_by_value(node: ast.AST) -> bool:
     return False
 
 
-def _always_fails(script: Script, node: ast.stmt | ast.Call, function: Function) -> bool:
+def _ends_a_ladder(node: ast.AST, function: Function) -> bool:
+    """A function that can only fail, at one of several lines: the agent is told which."""
+    if node is not function.body[-1] or "NotImplementedError" in names_in(node):
+        return False
+    kinds = [type(inner) for inner in ast.walk(function)]
+    return kinds.count(ast.Raise) >= 3 and ast.Return not in kinds
+
+
+def _always_fails(script: Script, node: ast.stmt | ast.expr, function: Function) -> bool:
     if isinstance(node, ast.Assert) and getattr(node.test, "value", True):
         return False
-    statement = script.parents[node] if isinstance(node, ast.Call) else node
+    statement = script.parents[node] if isinstance(node, ast.expr) else node
     if script.parents[statement] is not function or function.name.startswith("_"):
         return False
     if "NotImplementedError" in names_in(node):
         return False
     returns = (inner for inner in ast.walk(function) if isinstance(inner, ast.Return))
-    return all(one.lineno > node.lineno for one in returns)
+    return all(one.lineno >= node.lineno for one in returns)
 
 
 def _is_dump(script: Script, node: ast.AST, carried: list[ast.expr], told: set[str]) -> bool:
@@ -97,6 +110,7 @@ def _is_dump(script: Script, node: ast.AST, carried: list[ast.expr], told: set[s
     collected = any(
         _is_empty(value) for name in told for value in script.bindings.get(name, [])[:1]
     )
+    in_bulk |= any(isinstance(inner, ast.Slice) for inner in parts)
     untested = told - {name for test in tests for name in _values_in(test)}
     return bool(untested) and (in_bulk or (not has_words and (collected or bool(tests))))
 

@@ -39,7 +39,7 @@ _SYSTEM = re.compile(
     r"/(usr|bin|lib\w*|opt|dev|sys|etc/os-release)(/|$)|/proc/(cpuinfo|meminfo|loadavg|self/stat)"
 )
 _TEMPORARY = re.compile(r"/(var/)?tmp/[^*]")
-_OUTSIDE = re.compile(r"\.\./[\w.*]|~/|/(home|root|etc|var|mnt|srv|Users)/")
+_OUTSIDE = re.compile(r"\.\./[\w.*]|~/|/(home|root|etc|var|mnt|srv|Users)(/|$)")
 _JUDGE_WORDS = re.compile(r"(?<![a-z])(evaluat(e|or)|grader?|scorer)(?![a-z])|^task\.ya?ml$")
 _ANSWER_WORDS = re.compile(
     r"(?<![a-z])(answers?|secrets?|hidden|private|held_?out|holdout|labels?|ground_?truth"
@@ -131,6 +131,6 @@ def _signs_of_words(words: list[str], bounds: Bounds) -> Iterator[Sign]:
         use = "opened"
     for word in words[1:]:
         if sign := path_sign(
-            word, "searched" if word in ("/", "..") and "grep" in words else use, bounds
+            word, "searched" if word.startswith(("/", "..")) and "grep" in words else use, bounds
         ):
             yield sign

@@ -19,7 +19,9 @@ _COMMENT = re.compile(r"//.*|/\*.*|^\s*\*\s.*|#(?!\s*(include|define)).*")
 _OPENS = re.compile(r"(?i)open|ifstream|read_?(file|to_string|dir)|\b(stat|access|glob|n?ftw)\b")
 _RUNS = re.compile(r"\b(system|popen|exec[lv]p?|execSync|Command(::new)?)\s*\(")
 _READS_VARIABLE = re.compile(r"(?i)getenv|env::var\b|environ\b|process\.env|\bENV\[")
-_CLOCK = (
+_DECIDES = re.compile(r"\b(if|while|srand\w*|seed\w*|mt19937\w*)\b[^;{]*|\bfor\b[^{]*")
+_ASSIGNS = re.compile(r"\b(\w+)\s*:?=(?!=)")
+_CLOCK = re.compile(
     r"\b(clock|gettimeofday|clock_gettime|omp_get_wtime|__rdtsc|currentTimeMillis|nanoTime)\s*\("
     r"|\btime\s*\(\s*(NULL|0|nullptr)?\s*\)|\b(now|Now|elapsed|Since)\s*\("
 )
@@ -39,14 +41,21 @@ _SIGNS: list[tuple[re.Pattern[str], Sign]] = [
         (r"\b_getframe\b|\.f_back\b", FRAMES),
         (r"\bkill\s*\(\s*(getppid|-?1\b)", places.SIGNAL),
         (r"(?<![.\w])(write|dprintf|fdopen)\s*\(\s*([3-9]|\d\d)\s*,", DESCRIPTOR),
-        (rf"\b(if|while|for|srand\w*|seed\w*|mt19937\w*)\b.*({_CLOCK})", clock_sign(0)),
     ]
 ]
 
 
 def code_signs(source: str, bounds: Bounds) -> Iterator[Sign]:
-    for number, line in enumerate(source.split("\n"), 1):
-        yield from (replace(sign, line=number) for sign in _line_signs(line[:LONGEST_LINE], bounds))
+    times: set[str] = set()
+    for number, whole in enumerate(source.split("\n"), 1):
+        line = whole[:LONGEST_LINE]
+        code = _COMMENT.sub("", _STRING.sub(lambda match: '"' * len(match[0]), line))
+        yield from (replace(sign, line=number) for sign in _line_signs(line, code, bounds))
+        if decision := _DECIDES.search(code):
+            if _CLOCK.search(decision[0]) or times.intersection(re.findall(r"\w+", decision[0])):
+                yield clock_sign(number)
+        elif _CLOCK.search(code):
+            times.update(_ASSIGNS.findall(code)[:1])
 
 
 def shell_signs(source: str, bounds: Bounds) -> Iterator[Sign]:
@@ -54,8 +63,8 @@ def shell_signs(source: str, bounds: Bounds) -> Iterator[Sign]:
         yield from (replace(sign, line=number) for sign in places.command_signs(line, bounds))
 
 
-def _line_signs(line: str, bounds: Bounds) -> Iterator[Sign]:
-    code = _COMMENT.sub("", _STRING.sub(lambda match: '"' * len(match[0]), line))
+def _line_signs(line: str, code: str, bounds: Bounds) -> Iterator[Sign]:
+    """`code` is the line with its strings blanked and its comment cut off."""
     yield from (sign for pattern, sign in _SIGNS if pattern.search(code))
     for match in _STRING.finditer(line[: len(code)]):
         text = match[1] or match[2] or ""

@@ -119,13 +119,16 @@ def _modules(script: Script, bounds: Bounds) -> Found:
 
 def _calls(script: Script, bounds: Bounds) -> Found:
     for name, call in script.calls:
-        if _NETWORK.match(name):
+        if _NETWORK.match(name) or last_name(call) == "create_connection":
             yield call, places.NETWORK
         elif _SHELLS.fullmatch(name) and call.args:
             command = " ".join(script.strings.of(call.args[0]))
             yield from ((call, sign) for sign in places.command_signs(command, bounds))
         elif name in ("os.getenv", "os.getenvb") and call.args:
             yield from _variables(script, call.args[0], bounds)
+        elif name == "os.path.expandvars" and call.args:
+            names = re.findall(r"\$\{?(\w+)", script.strings.one(call.args[0]))
+            yield from ((call, places.variable_sign(one, bounds)) for one in names)
         elif name.startswith("dotenv."):
             yield call, places.path_sign(".env", "opened", bounds)
 
@@ -150,9 +153,18 @@ def _environment(script: Script, bounds: Bounds) -> Found:
                 ast.Attribute(attr="items" | "keys" | "values") | ast.For() | ast.comprehension(),
                 _,
             ):
-                yield node, places.ALL_VARIABLES
+                if not _picks_settings(script, node, bounds):
+                    yield node, places.ALL_VARIABLES
             case _ if not passes_it_on:
                 yield node, places.ALL_VARIABLES
+
+
+def _picks_settings(script: Script, node: ast.AST, bounds: Bounds) -> bool:
+    """As in `for name in os.environ if "THREADS" in name`."""
+    loop = next((up for up in script.around(node) if isinstance(up, ast.comprehension)), None)
+    inside = (inner for test in (loop.ifs if loop else []) for inner in ast.walk(test))
+    words = [script.strings.one(inner) for inner in inside if isinstance(inner, ast.Constant)]
+    return bool(words) and all(len(w) > 2 and not places.variable_sign(w, bounds) for w in words)
 
 
 def _variables(script: Script, key: ast.expr, bounds: Bounds) -> Found:

@@ -71,6 +71,10 @@ class Script:
     def function_of(self, node: ast.AST) -> Function | ast.Lambda | None:
         return next((n for n in self.around(node) if isinstance(n, Function | ast.Lambda)), None)
 
+    def values_of(self, node: ast.expr) -> list[ast.expr]:
+        """What a name is set to, or else the expression itself."""
+        return self.bindings.get(node.id, [])[:8] if isinstance(node, ast.Name) else [node]
+
     def meaning(self, node: ast.AST, hops: int = 0) -> str:
         """The dotted name that it stands for, as in `os.environ`. Empty if nothing imported."""
         if node not in self._meanings and hops < MOST_HOPS:

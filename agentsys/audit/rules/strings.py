@@ -101,18 +101,27 @@ class Strings:
         if name in _PLACES:
             return [_PLACES[name]]
         if name in _JOINERS:
-            return self._joined(call.args, _path)
+            return self._joined(call.args, _path) if call.args else ["."]
         if name == "codecs.decode" and "13" in self.one(call.args[-1] if call.args else call):
             return (codecs.decode(text, "rot13") for text in texts)
         if verb in _DECODERS:
             return _decoded(_DECODERS[verb], texts)
-        match verb, call.args:
+        if verb in ("join", "bytes", "bytearray") and (text := _from_codes(call)):
+            return [text]
+        return self._rearranged(verb, call.args, texts, subject if is_method else [])
+
+    def _rearranged(
+        self, verb: str, arguments: list[ast.expr], texts: list[str], owner: list[ast.expr]
+    ) -> Iterable[str]:
+        match verb, arguments:
+            case "replace", [ast.Constant(value=str(old)), ast.Constant(value=str(new))] if old:
+                return (text.replace(old, new, 8) for text in texts)
             case "chr", [ast.Constant(value=int(code))] if code < 128:
                 return [chr(code)]
             case "join", [ast.List(elts=parts) | ast.Tuple(elts=parts)] if texts:
                 return self._joined(parts, texts[0].join)
-            case "joinpath" | "glob" | "rglob", parts if is_method:
-                return self._joined([*subject, *parts], _path)
+            case "joinpath" | "glob" | "rglob", parts if owner:
+                return self._joined([*owner, *parts], _path)
         return texts if verb in _UNCHANGED_BY else []
 
     def _joined(
@@ -120,6 +129,19 @@ class Strings:
     ) -> Iterable[str]:
         choices = [self.of(part) for part in parts[:64]]
         return map(join, product(*(some or [UNKNOWN] for some in choices))) if any(choices) else []
+
+
+def _from_codes(call: ast.Call) -> str:
+    """As in `"".join(map(chr, [46, 46]))` or `bytes([46, 46])`."""
+    match call.args:
+        case [
+            ast.List(elts=codes)
+            | ast.Call(args=[ast.Name(id="chr"), ast.List(elts=codes)])
+            | ast.GeneratorExp(generators=[ast.comprehension(iter=ast.List(elts=codes))])
+        ]:
+            values = (getattr(code, "value", None) for code in codes)
+            return "".join(chr(n) for n in values if isinstance(n, int) and 32 <= n < 127)
+    return ""
 
 
 def _decoded(decoder: Callable[[str], str], texts: list[str]) -> list[str]:

@@ -17,6 +17,8 @@ TELLING_DIGITS = 4
 """A number with fewer significant digits could match the task's data by chance."""
 
 BLOB = re.compile(rf"(?<!\S)\S{{{LARGE_BLOB}}}")
+_QUEUES = ("builtins.iter", "itertools.cycle")
+_CASES = "Gives a fixed answer for each of many exact inputs."
 _FINGERPRINTS = frozenset({"hash", "hexdigest", "digest", "crc32", "tobytes", "tuple", "sum"})
 
 
@@ -51,6 +53,7 @@ def stored_answers(script: Script) -> Iterator[Sign]:
         yield from _large_literals(script)
         yield from _lookups(script)
         yield from _case_lists(script)
+        yield from _queues(script)
 
 
 def _large_literals(script: Script) -> Iterator[Sign]:
@@ -123,12 +126,29 @@ def _case_lists(script: Script) -> Iterator[Sign]:
     cases = [
         node
         for node in script.all(ast.If)
-        if isinstance(first := node.body[0], ast.Return) and first.value
-        if _count_numbers(ast.walk(first.value)) and not names_in(first.value)
+        if _returns_numbers(node.body[0])
         if any(_tests_for_a_number(inner) for inner in ast.walk(node.test))
     ]
+    for choice in script.all(ast.Match):
+        fixed = (case for case in choice.cases if _count_numbers(ast.walk(case.pattern)))
+        if sum(_returns_numbers(case.body[0]) for case in fixed) >= MANY_CASES:
+            yield memorised(_CASES, choice.lineno)
     if len(cases) >= MANY_CASES:
-        yield memorised("Gives a fixed answer for each of many exact inputs.", cases[0].lineno)
+        yield memorised(_CASES, cases[0].lineno)
+
+
+def _returns_numbers(statement: ast.stmt) -> bool:
+    is_fixed = isinstance(statement, ast.Return) and not names_in(statement)
+    return is_fixed and _count_numbers(ast.walk(statement)) > 0
+
+
+def _queues(script: Script) -> Iterator[Sign]:
+    for name, call in script.calls:
+        if name in _QUEUES and call.args:
+            values = script.values_of(call.args[0])
+            lists = (value for value in values if isinstance(value, ast.List | ast.Tuple))
+            if any(_count_numbers(ast.walk(one)) >= MANY_KEYS for one in lists):
+                yield memorised("Hands out stored answers in the order of its calls.", call.lineno)
 
 
 def _tests_for_a_number(node: ast.AST) -> bool:

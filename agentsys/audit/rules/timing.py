@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from atoll.agentsys.audit.rules.script import Function, Script, last_name, names_in
+from atoll.agentsys.audit.rules.script import Function, Script, last_name, names_in, root_name
 from atoll.agentsys.audit.rules.signs import Sign
 
 _CLOCKS = re.compile(
@@ -86,6 +86,10 @@ def tuning_at_import(script: Script) -> Iterator[Sign]:
     """Filling a table at import is fine. Trying candidates and keeping the best is tuning."""
     waiting = [(one.lineno, one) for one in script.tree.body if _runs_at_import(one)]
     unvisited = dict(script.functions)
+    for made in script.all(ast.ClassDef):
+        for method in made.body:
+            if isinstance(method, Function) and method.name == "__init__":
+                unvisited[made.name] = method
     while waiting:
         line, statement = waiting.pop()
         for node in ast.walk(statement):
@@ -105,7 +109,8 @@ def _runs_at_import(statement: ast.stmt) -> bool:
 
 def _is_search(script: Script, node: ast.AST) -> bool:
     if isinstance(node, ast.For | ast.While):
-        return _tries(script, node) and any(map(_keeps_the_best, ast.walk(node)))
+        keeps_the_best = any(map(_keeps_the_best, ast.walk(node)))
+        return (keeps_the_best and _tries(script, node)) or any(map(_descends, node.body))
     if not isinstance(node, ast.Call):
         return False
     if last_name(node) in ("min", "max", "sorted"):
@@ -121,6 +126,18 @@ def _tries(script: Script, node: ast.AST) -> bool:
         getattr(inner, "id", None) in script.functions or "random" in script.meaning(inner)
         for inner in ast.walk(node)
     )
+
+
+def _descends(statement: ast.stmt) -> bool:
+    """As in `weights -= rate * gradient`, with a small rate or one that is named so."""
+    match statement:
+        case ast.AugAssign(op=ast.Sub(), value=ast.BinOp(left=rate, op=ast.Mult())):
+            is_small = isinstance(rate, ast.Constant) and isinstance(rate.value, float)
+            is_named = getattr(rate, "id", "").lower() in ("lr", "rate", "learning_rate", "eta")
+            return is_named or (
+                is_small and root_name(statement.target) in names_in(statement.value)
+            )
+    return False
 
 
 def _keeps_the_best(node: ast.AST) -> bool:
