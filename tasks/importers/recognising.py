@@ -76,21 +76,20 @@ def _read(
     folder: Path, named: Config | None, evaluator: Path | None, *, has_program: bool
 ) -> Reading | None:
     code = read_file(evaluator, 8 * MB) if evaluator else b""
-    if named and shinka.is_config(named):
-        return shinka.read(folder, named)
+    if _ATOLLS_EVALUATE.search(code):
+        return None
     if not named and b"--results_dir" in code:
         return shinka.read(folder, None)
     config = named or first_config(matching(folder, *openevolve.CONFIGS))
     if config and agentic.is_config(config):
         return agentic.read(config)
+    if config and shinka.is_config(config):
+        return shinka.read(folder, config)
     if config and _is_config(config):
         return openevolve.read(config, code)
-    has_program = has_program or bool(matching(folder, *openevolve.PROGRAMS))
-    if evaluator and has_program and not _ATOLLS_EVALUATE.search(code):
-        return openevolve.read(Config(evaluator), code)
-    if evaluator and matching(folder, *shinka.PROGRAMS):
-        return shinka.read(folder, None)
-    return None
+    if evaluator and (has_program or matching(folder, *openevolve.PROGRAMS)):
+        return openevolve.read(config or Config(evaluator), code)
+    return shinka.read(folder, None) if evaluator and matching(folder, *shinka.PROGRAMS) else None
 
 
 def _habits(folder: Path, reading: Reading) -> Config:

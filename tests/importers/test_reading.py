@@ -73,6 +73,11 @@ def test_an_offer_quotes_its_words_and_shows_no_key(tmp_path):
     assert "sk-secret" not in str(notes)
 
 
+def test_a_config_with_nothing_to_honour_is_still_listed(tmp_path):
+    task = load_task(openevolve(tmp_path, config="log_level: INFO"))
+    assert "Ignored in config.yaml: log_level." in task.notes
+
+
 def test_overrides_have_the_last_word(tmp_path):
     task = load_task(openevolve(tmp_path, config=CONFIG), ["search.islands=1", "limits.seconds=3"])
     assert (task.spec.search.islands, task.spec.limits.seconds) == (1, 3)

@@ -1,6 +1,5 @@
 """Calling an evaluator as its own tool would, and reading what it gives."""
 
-import asyncio
 import json
 import math
 import os
@@ -44,6 +43,8 @@ def scoring(stage: Stage) -> Scoring:
 def _result_of(function: Any, stage: Stage) -> EvaluationResult:
     result = function(str(stage.program))
     if isinstance(result, Coroutine):
+        import asyncio  # slow to import, and seldom needed
+
         result = asyncio.run(result)
     if isinstance(result, EvaluationResult):
         return result
