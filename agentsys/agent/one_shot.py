@@ -19,7 +19,7 @@ async def run_turn(dialogue: Dialogue) -> None:
     turn = dialogue.turn
     if not turn.replies:
         dialogue.station.run.hear_hints()
-        dialogue.say(_prompt(dialogue), "briefing")
+        dialogue.say(opening(dialogue), "briefing")
     while await _has_reply(dialogue):
         try:
             await _commit(dialogue)
@@ -58,7 +58,7 @@ async def _commit(dialogue: Dialogue) -> None:
             pass
 
 
-def _prompt(dialogue: Dialogue) -> str:
+def opening(dialogue: Dialogue) -> str:
     station, assignment, briefer = dialogue.station, dialogue.turn.assignment, dialogue.briefer
     if assignment.view is None:
         return briefer.one_shot()

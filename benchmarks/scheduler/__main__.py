@@ -7,7 +7,10 @@ from functools import partial
 import numpy as np
 
 from atoll.islands.policies.baselines import BestOfN, Linear, RoundRobin
+from atoll.islands.policies.cedar import Cedar
+from atoll.islands.policies.gif_mcts import GifMcts
 from atoll.islands.policies.tree import Tree
+from atoll.islands.policies.worldcoder import WorldCoder
 from atoll.islands.policy import Policy, Setting
 from benchmarks.scheduler import report
 from benchmarks.scheduler.landscapes import FAMILIES, HALVES, settings
@@ -17,12 +20,15 @@ from benchmarks.scheduler.timing import decision_times
 
 Builder = Callable[[Setting], Policy]
 
-# Each rival has the options that did best on the tuning half.
+# Built-in policies have their defaults; the others, the options that did best on the tuning half.
 POLICIES: dict[str, Builder] = {
     "tree": Tree,
     "round-robin": RoundRobin,
     "best-of-n": BestOfN,
     "linear": Linear,
+    "cedar": Cedar,
+    "gif-mcts": GifMcts,
+    "worldcoder": WorldCoder,
     "UCB bandit": partial(IslandBandit, exploration=0.01),
     "UCT": partial(Uct, exploration=0.1, width=1),
     "AB-MCTS": partial(AbMcts, prior="beta", ranks=True),
@@ -55,8 +61,10 @@ def main() -> None:
         for name, build in POLICIES.items()
     }
     print("\n" + report.quality_table(results) + "\n")
-    for met, claim in (*report.targets(results), report.speed_target(decision_times())):
+    for met, claim in (*report.targets(results), report.speed_target(decision_times(Tree))):
         print(f"{'met' if met else 'MISSED':<7}{claim}")
+    for name in ("cedar", "gif-mcts", "worldcoder"):
+        print(f"{name} at 20,000 commits{report.speeds(decision_times(POLICIES[name]))}")
 
 
 if __name__ == "__main__":

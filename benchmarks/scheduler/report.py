@@ -68,13 +68,15 @@ def targets(results: Results) -> Iterator[Verdict]:
 
 
 def speed_target(times: Mapping[str, list[float]]) -> Verdict:
-    slow = {case: float(np.percentile(seconds, 99)) for case, seconds in times.items()}
-    lines = [
-        f"\n{'':9}{case}: median {np.median(seconds) * 1e6:.0f} µs, p99 {slow[case] * 1e6:.0f} µs"
+    slowest = max(float(np.percentile(seconds, 99)) for seconds in times.values())
+    return slowest < 1e-3, f"a decision takes under 1 ms at 20,000 commits{speeds(times)}"
+
+
+def speeds(times: Mapping[str, list[float]]) -> str:
+    return "".join(
+        f"\n{'':9}{case}: median {np.median(seconds) * 1e6:.0f} µs, "
+        f"p99 {np.percentile(seconds, 99) * 1e6:.0f} µs"
         for case, seconds in times.items()
-    ]
-    return max(slow.values()) < 1e-3, "a decision takes under 1 ms at 20,000 commits" + "".join(
-        lines
     )
 
 

@@ -1,7 +1,7 @@
 """Runs a policy as the engine does, on simulated agents and a simulated clock."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
 from math import inf
 from random import Random
@@ -67,14 +67,25 @@ class Simulation:
     def _begin(self, assignment: Assignment) -> None:
         island, commit = assignment.island, assignment.commit
         assert assignment.move != Move.CONTINUE or commit == self._tips[island]
-        rethink = assignment.move == Move.FORK and assignment.digest and commit in self._worked_from
+        rethink = self._rethinks(assignment)
         self._worked_from.add(commit)
         took = TURN_TIMES[island] * self._clock.lognormvariate(0, TURN_TIME_SPREAD)
         heappush(self._running, (self._result.time + took, island, assignment, rethink))
 
+    def _rethinks(self, turn: Assignment) -> bool:
+        """Whether it may leave a rut: it sees what its siblings tried, or writes afresh."""
+        has_siblings = turn.commit in self._worked_from
+        if turn.move != Move.NEW or turn.commit == START:
+            return turn.move == Move.FORK and turn.digest and has_siblings
+        rewrites = turn.view is not None and turn.view.lines is not None
+        return rewrites or (bool(turn.references) and has_siblings)
+
     def _finish(self, assignment: Assignment, rethink: bool) -> None:
         if assignment.commit == START:
             agent, cost = Agent.with_new_idea(self._landscape, self._ideas), 1.0
+        elif assignment.move == Move.NEW:
+            # It keeps the program's idea, but has no conversation to learn from or to pay for.
+            agent, cost = replace(self._agents[assignment.commit], misses=0), 1.0
         else:
             agent = self._agents[assignment.commit]
             cost = 1 + COST_GROWTH * min(agent.turns, COMPACTED_AT)

@@ -1,11 +1,11 @@
-"""How long `tree` takes to decide in a large tree."""
+"""How long a policy takes to decide in a large tree."""
 
 from collections.abc import Callable
 from random import Random
 from time import thread_time
 
-from atoll.islands.policies.tree import Tree
-from atoll.islands.policy import START, Assignment, Outcome, Setting
+from atoll.islands.policy import START, Assignment, Outcome, Policy, Setting
+from atoll.islands.scale import Scale
 
 COMMITS, TIMED = 20_000, 2_000
 
@@ -15,27 +15,33 @@ SCORES: dict[str, Callable[[int, Random], float]] = {
 }
 
 
-def decision_times() -> dict[str, list[float]]:
+def decision_times(build: Callable[[Setting], Policy]) -> dict[str, list[float]]:
     """Seconds of CPU for an `ask` and its `tell`, for each decision past 20,000 commits."""
+    start = Outcome(START, START, 0.0, 0.5, 0.0)
     return {
-        f"{islands} islands, {name} scores": _time(islands, score)
+        f"{islands} islands, {name} scores": _time(
+            build(Setting(islands, None, start)), islands, score
+        )
         for islands in (3, 256)
         for name, score in SCORES.items()
     }
 
 
-def _time(islands: int, score: Callable[[int, Random], float]) -> list[float]:
-    rng = Random(0)
-    tree = Tree(Setting(islands, None, Outcome(START, START, 0.0, 0.5, 0.0)))
+def _time(policy: Policy, islands: int, score: Callable[[int, Random], float]) -> list[float]:
+    rng, scale = Random(0), Scale(None)
     running: list[Assignment] = []
-    for island in range(islands):
-        running.append(tree.ask([island], running, rng))
-    times = []
+    idle, times = list(range(islands)), []
     for commit in range(1, COMMITS + TIMED + 1):
-        turn = running.pop(rng.randrange(islands))
-        outcome = Outcome(commit, turn.commit, score(commit, rng), 0.5, 1.0)
+        began, asks = thread_time(), 0
+        while idle and (turn := policy.ask(idle, running, rng)):
+            idle.remove(turn.island)
+            running.append(turn)
+            asks += 1
+        asking = (thread_time() - began) / max(asks, 1)
+        turn, fitness = running.pop(rng.randrange(len(running))), score(commit, rng)
+        idle.append(turn.island)
+        outcome = Outcome(commit, turn.commit, fitness, scale.add(fitness), 1.0)
         began = thread_time()
-        tree.tell(turn, outcome)
-        running.append(tree.ask([turn.island], running, rng))
-        times.append(thread_time() - began)
+        policy.tell(turn, outcome)
+        times.append(asking + thread_time() - began)
     return times[COMMITS:]
