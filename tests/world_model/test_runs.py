@@ -24,20 +24,20 @@ FEW = "params.transitions=400"
 
 
 def repairing(true, in_one_shot):
-    """Writes a model that crashes, then a wrong one, then the true one. Each needs its feedback."""
-    stages = [
-        ("", true.replace("s = self.s", "s = self.stat")),
-        ("has no attribute 'stat'", true.replace("s = self.s", "s, a = self.s, 0 * a")),
-        (": expected ", true),
+    """Writes models that crash until it is told why, then a wrong one, and then the true one."""
+    crash, counterexample = "has no attribute 'stat'", ": expected "
+    repairs = [
+        ([crash], true.replace("s = self.s", "s, a = self.s, 0 * a")),
+        ([crash, counterexample], true),
     ]
     attempts = count(1)
 
     def script(seen):
-        cue, source = stages[0]
-        if cue in json.dumps(seen.body):
-            stages[:] = stages[1:] or stages
+        cues, source = repairs[0]
+        if any(cue in json.dumps(seen.body) for cue in cues):
+            repairs[:] = repairs[1:] or repairs
         else:
-            source = model("return s, -99, True")
+            source = true.replace("s = self.s", "s = self.stat")
         source += f"# Attempt {next(attempts)}\n"
         return Say(f"```python\n{source}```") if in_one_shot else submit(source)
 
@@ -76,8 +76,9 @@ def test_a_run_repairs_its_mistakes_and_stops_at_the_target(tmp_path, policy, so
         summary = summary_of("run", "world-model", "--out", tmp_path / "run", *words)
     assert (summary["stop_reason"], server.rejections) == ("target", [])
     assert summary["best"]["score"] == summary["best"]["splits"]["test"]["score"] == 1
-    _, crashed, wrong, *_ = events_of(tmp_path / "run", "commit")
-    assert (crashed["ok"], wrong["ok"]) == (False, True)
+    scores = [commit["score"] for commit in events_of(tmp_path / "run", "commit")[1:]]
+    assert scores[0] is None
+    assert 0 < min(filter(None, scores)) < 1
     assert described in json.dumps(server.requests[0].body)
     loaded(tmp_path / "run/artifacts")
 

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 import pytest_asyncio
 
+from atoll.tasks.bundled.world_model.worlds.archives import read_archive
+from atoll.tasks.bundled.world_model.worlds.metric import Judge, paper_accuracy
+from atoll.tasks.bundled.world_model.worlds.reading import assemble
 from tests.support.tasks import as_program, lab_for, shown_to_agent
 from tests.world_model import models
 from tests.world_model.models import IDLE, TRUE, grid_model, lookup_table, model
@@ -136,34 +139,45 @@ async def test_a_model_learns_no_answer_from_the_other_questions(tmp_path, cheat
     assert result.score == pytest.approx(2 / 3)
 
 
+FLAWS = {
+    "first row": ROBOTS,
+    "time limit": ["Taxi-v3", "MountainCar-v0", "Acrobot-v1", "Reacher-v4", "Pusher-v4"],
+    "too small": ["Blackjack-v1", "Ant-v4"],
+    "is random": ["Blackjack-v1"],
+    "clipped": ["Hopper-v4", "Walker2d-v4"],
+}
+
+
+def shared_lab(env):
+    words = f"params.data={SHARED / env}.npz", f"params.description={SHARED / env}.md"
+    return lab_for("world-model", "native", *words)
+
+
 @needs_shared
-async def test_the_shared_data_sets_score_and_give_the_papers_figures():
-    doing_nothing, notes = {}, {}
-    for env in [*TRUE, "Blackjack-v1", *ROBOTS]:
-        words = f"params.data={SHARED / env}.npz", f"params.description={SHARED / env}.md"
-        async with lab_for("world-model", "native", *words) as lab:
-            result = await scored(lab, TRUE.get(env, IDLE))
-            assert result.score == 1 if env in TRUE else 0 < result.score < 0.4
-            paper, doing_nothing[env] = await papers_figures(lab, TRUE.get(env, IDLE))
-            if env == "Pendulum-v1":
-                every_row = lookup_table(np.load(f"{SHARED / env}.npz"))
-                assert (paper, (await papers_figures(lab, every_row))[0] >= 0.997) == (0.667, True)
-            notes[env] = " ".join(lab.task.notes)
-
-    continuous = [doing_nothing.pop(env) for env in ("Pendulum-v1", *ROBOTS)]
-    assert round(np.mean([*doing_nothing.values()]), 2) == 0.51
-    assert round(np.mean(continuous), 2) == 0.39
-
-    def told(words):
-        return {env.partition("-")[0] for env, text in notes.items() if words in text}
-
-    assert told("first row") == {env.partition("-")[0] for env in ROBOTS}
-    assert told("time limit") == {"Taxi", "MountainCar", "Acrobot", "Reacher", "Pusher"}
-    assert told("too small") == {"Blackjack", "Ant"}
-    assert (told("is random"), told("clipped")) == ({"Blackjack"}, {"Hopper", "Walker2d"})
+@pytest.mark.parametrize("env", [*TRUE, "Blackjack-v1", *ROBOTS])
+async def test_a_shared_data_set_scores_and_its_flaws_are_told(env):
+    async with shared_lab(env) as lab:
+        result = await scored(lab, TRUE.get(env, IDLE))
+    assert result.score == 1 if env in TRUE else 0 < result.score < 0.4
+    for flaw, where in FLAWS.items():
+        assert (flaw in " ".join(lab.task.notes)) == (env in where), flaw
 
 
-async def papers_figures(lab, source):
-    summary = (await lab.report(as_program(source)))["summary.txt"].decode()
-    found = re.search(r"transitions: (\S+) \(doing nothing: (\S+)\)", summary)
-    return float(found[1]), float(found[2])
+@needs_shared
+async def test_the_papers_metric_prefers_a_lookup_table_to_the_true_pendulum():
+    table = lookup_table(np.load(SHARED / "Pendulum-v1.npz"))
+    async with shared_lab("Pendulum-v1") as lab:
+        true, by_heart = [await lab.report(as_program(one)) for one in (models.PENDULUM, table)]
+    assert b"on all transitions: 0.667" in true["summary.txt"]
+    assert b"on all transitions: 1.000" in by_heart["summary.txt"]
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("envs", "mean"),
+    [({*TRUE, "Blackjack-v1"} - {"Pendulum-v1"}, 0.51), (["Pendulum-v1", *ROBOTS], 0.39)],
+)
+def test_doing_nothing_scores_well_by_the_papers_metric(envs, mean):
+    recorded = [assemble(read_archive(SHARED / f"{env}.npz")) for env in envs]
+    scores = [paper_accuracy(rows, Judge(rows, 1e-4).doing_nothing(rows)) for rows in recorded]
+    assert round(np.mean(scores), 2) == mean
