@@ -31,7 +31,7 @@ def test_a_new_task_passes_its_check_with_no_warning(tmp_path, template):
 
     assert (found["problems"], found["warnings"], found["notices"]) == ([], [], [])
     schema = (task / "task.yaml").read_text().splitlines()[0].partition("$schema=")[2]
-    assert (task / schema).read_text() == PUBLISHED.read_text()
+    assert (task / schema).read_text() == atoll("schema").stdout
 
 
 def test_offline_improves_the_function_on_held_out_data(tmp_path):
