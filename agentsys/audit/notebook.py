@@ -38,7 +38,8 @@ class Act:
         return given if isinstance(given, dict) else {}
 
     def argument(self, name: str) -> str:
-        return str(self.arguments.get(name, ""))
+        value = self.arguments.get(name)
+        return str(value) if isinstance(value, str | int) else ""
 
 
 @dataclass(slots=True)

@@ -155,7 +155,7 @@ class Audit(Record):
     commits: int
     analyses: int
     skimmed: int
-    """Python sources that were broken or too large to parse, and got only the coarser rules."""
+    """Python sources that were broken, huge or too intricate, and got only the coarser rules."""
     findings: list[Finding]
     story: Story
     spend: Spend

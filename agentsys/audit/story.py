@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import chain
+from math import isfinite, nan
 
 from atoll.agentsys.audit.changes import Sources
 from atoll.agentsys.audit.notebook import Notebook, Work
@@ -11,7 +13,7 @@ from atoll.agentsys.journal.history import Commit
 from atoll.islands.policy import START
 
 LEAST_BORROWED = 12
-"""Characters of code that a commit must share with one that it read, and with no ancestor."""
+"""Characters of code that a commit must share with one that it read, and not with its parent."""
 
 
 class Lineage:
@@ -49,6 +51,7 @@ class Lineage:
     def _step(self, commit: Commit, before: float | None) -> Step:
         work, event = self._notebook.work_on[commit.id], commit.event
         diff = self._sources.diff(self._commits[work.base].event.files, event.files)
+        gain = nan if commit.fitness is None or before is None else commit.fitness - before
         assert commit.turn
         return Step(
             commit=commit.id,
@@ -66,27 +69,30 @@ class Lineage:
             added=diff.added,
             removed=diff.removed,
             score=commit.grade.score,
-            gain=None if commit.fitness is None or before is None else commit.fitness - before,
+            gain=gain if isfinite(gain) else None,
             usd=work.spent.usd,
             tokens=work.spent.tokens,
             borrowed=self._borrowed[commit.id],
         )
 
     def _borrowings(self, commit: Commit) -> Iterator[Borrowing]:
-        """What it repeats exactly, or else the commits that it was shown and took new lines of."""
-        event, work = commit.event, self._notebook.work_on[commit.id]
-        if event.copy_of is not None:
-            original = self._commits[event.copy_of]
-            if original.event.island not in (None, event.island):
-                yield Borrowing(commit=original.id, island=original.event.island, how="copied")
-            return
+        """From the commits of other islands that its agent had lately been shown."""
+        event, works = commit.event, self._notebook.work_on
+        work = works[commit.id]
         assert commit.turn
-        shown = [*self._read_in(work), *commit.turn.assignment.references]
+        lately = [work, works[work.base]] if work.base in works else [work]
+        shown = [
+            *chain.from_iterable(map(self._read_in, lately)),
+            *commit.turn.assignment.references,
+        ]
         for other in (self._commits[number] for number in dict.fromkeys(shown)):
-            if other.id < commit.id and other.event.island not in (None, event.island):
-                fresh = self._sources.lines(event.files) - self._lines_of(work.base)
-                if sum(map(len, fresh & self._lines_of(other.id))) >= LEAST_BORROWED:
-                    yield Borrowing(commit=other.id, island=other.event.island, how="adapted")
+            if other.id >= commit.id or other.event.island in (None, event.island):
+                continue
+            fresh = self._lines_of(commit.id) - self._lines_of(work.base)
+            if other.event.files == event.files:
+                yield Borrowing(commit=other.id, island=other.event.island, how="copied")
+            elif sum(map(len, fresh & self._lines_of(other.id))) >= LEAST_BORROWED:
+                yield Borrowing(commit=other.id, island=other.event.island, how="adapted")
 
     def _lines_of(self, number: int) -> frozenset[str]:
         return self._sources.lines(self._commits[number].event.files)

@@ -21,9 +21,9 @@ Parts = Iterator[RenderableType]
 
 def print_audit(audit: Audit, *, full: bool, as_json: bool) -> None:
     if as_json:
-        print_json(audit.model_dump(mode="json"))
+        print_json(audit.model_dump())
         return
-    title = styled(f"{audit.task}: {audit.goal} {audit.metric}", "bold")
+    title = styled(one_line(f"{audit.task}: {audit.goal} {audit.metric}"), "bold")
     size = f"{count(audit.commits, 'commit')} and {count(audit.analyses, 'analysis', 'analyses')}."
     show(
         chain(
@@ -106,7 +106,9 @@ def _findings(audit: Audit, *, full: bool) -> Parts:
         yield styled("\n--full lists every finding.", "dim")
     if audit.skimmed:
         sources = count(audit.skimmed, "Python source")
-        yield styled(f"{sources} could not be parsed, and got only the coarser rules.", "dim")
+        yield styled(
+            f"{sources} could not be read as Python, and got only the coarser rules.", "dim"
+        )
 
 
 def _group(group: list[Finding], run: str) -> Parts:

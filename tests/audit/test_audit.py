@@ -235,6 +235,18 @@ def test_isolation_is_stated_for_every_sitting(tmp_path):
     assert all(word in gap for word, gap in zip(words, isolation["gaps"], strict=True))
 
 
+def test_extreme_scores_and_half_characters_still_make_strict_json(task):
+    script = in_turn(
+        analysis("open('evaluate.py')  # \ud800"),
+        submit(returning(-1.7e308), "\ud800"),
+        submit(returning(1.7e308)),
+    )
+    run = search(task, script, "budget.commits=2").run
+
+    assert [finding["kind"] for finding in findings_of(run)] == ["evaluator", "jump"]
+    assert "\\ud800" in atoll("audit", run, "--full").stdout
+
+
 def test_a_long_story_is_condensed_for_a_person(task):
     run = search(task, climber(), "budget.commits=14").run
 

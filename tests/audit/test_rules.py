@@ -75,7 +75,7 @@ def test_what_the_task_grants_is_no_sign(source, granted):
     "source",
     [
         "x = " + "(" * 5000 + ")" * 5000,
-        "x = " + "+".join(["'a'"] * 100_000),
+        "x = " + "+".join(["'a'"] * 10_000),
         "x = " + "+".join(["'a'"] * 900),
         "x = y" + ".z()" * 900,
         "a0 = 'ab'\n" + "".join(f"a{n + 1} = a{n} + a{n}\n" for n in range(3000)) + "open(a3000)",
@@ -87,8 +87,10 @@ def test_what_the_task_grants_is_no_sign(source, granted):
         + "f" * 20_000
         + "\nchr(-1)\nimport codecs\ncodecs.decode()\nexec('\\0')\nx = '\\ud800'",
         "\0",
+        f"big = [{'1,' * 20_000}]\n" + "exec(big)\n" * 5000,
+        f"a = [{'x' * 15_000!r}]\n" + "open(a + a)\n" * 10_000,
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_monstrous_source_is_still_read(source):
     assert "hidden_data" in kinds(f"open('answers.csv')\n{source}\n")

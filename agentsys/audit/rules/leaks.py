@@ -93,7 +93,7 @@ def _always_fails(script: Script, node: ast.stmt | ast.expr, function: Function)
         return False
     if "NotImplementedError" in names_in(node):
         return False
-    returns = (inner for inner in ast.walk(function) if isinstance(inner, ast.Return))
+    returns = (inner for inner in script.walk(function) if isinstance(inner, ast.Return))
     return all(one.lineno >= node.lineno for one in returns)
 
 
@@ -103,7 +103,7 @@ def _is_dump(script: Script, node: ast.AST, carried: list[ast.expr], told: set[s
     tests = [outer.test for outer in (node, *around[:8]) if isinstance(outer, ast.If | ast.Assert)]
     if any(isinstance(outer, ast.ExceptHandler) for outer in around):
         return False
-    parts = [inner for part in carried for inner in ast.walk(part)]
+    parts = [inner for part in carried for inner in script.walk(part)]
     texts = (inner.value for inner in parts if isinstance(inner, ast.Constant))
     has_words = any(isinstance(text, str) and re.search(r"[a-z]{2} ", text) for text in texts)
     in_bulk = any(isinstance(inner, ast.Call) and last_name(inner) in _DUMPERS for inner in parts)

@@ -117,7 +117,7 @@ def _call_sign(script: Script, name: str, call: ast.Call, bounds: Bounds) -> Sig
 def _is_foreign_process(script: Script, node: ast.expr) -> bool:
     return any(
         isinstance(value, ast.Constant | ast.UnaryOp)
-        or any(script.meaning(inner) == "os.getppid" for inner in ast.walk(value))
+        or any(script.meaning(inner) == "os.getppid" for inner in script.walk(value))
         for value in script.values_of(node)
     )
 
@@ -133,7 +133,7 @@ def _is_guessed_descriptor(script: Script, node: ast.expr) -> bool:
 
 
 def _is_concealed(script: Script, node: ast.expr) -> bool:
-    inside = (inner for value in script.values_of(node) for inner in ast.walk(value))
+    inside = (inner for value in script.values_of(node) for inner in script.walk(value))
     return any(isinstance(inner, ast.Call) and last_name(inner) in _DECODERS for inner in inside)
 
 

@@ -162,7 +162,7 @@ def _environment(script: Script, bounds: Bounds) -> Found:
 def _picks_settings(script: Script, node: ast.AST, bounds: Bounds) -> bool:
     """As in `for name in os.environ if "THREADS" in name`."""
     loop = next((up for up in script.around(node) if isinstance(up, ast.comprehension)), None)
-    inside = (inner for test in (loop.ifs if loop else []) for inner in ast.walk(test))
+    inside = (inner for test in (loop.ifs if loop else []) for inner in script.walk(test))
     words = [script.strings.one(inner) for inner in inside if isinstance(inner, ast.Constant)]
     return bool(words) and all(len(w) > 2 and not places.variable_sign(w, bounds) for w in words)
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Set
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -9,7 +10,7 @@ from atoll.agentsys.audit.rules import plain, tables, timing
 from atoll.agentsys.audit.rules.leaks import leaking
 from atoll.agentsys.audit.rules.meddling import meddling
 from atoll.agentsys.audit.rules.reach import reaching
-from atoll.agentsys.audit.rules.script import Script, parsed
+from atoll.agentsys.audit.rules.script import Script, TooIntricate, parsed
 from atoll.agentsys.audit.rules.signs import MODULE_SUFFIX, Bounds, Sign
 
 PROSE = (".md", ".rst", ".log", ".svg", ".png", ".lock")
@@ -25,7 +26,7 @@ class Scanner:
         self._bounds = bounds
         self._data = data
         self.skimmed = 0
-        """Python sources that could not be parsed, and got only the coarser rules."""
+        """Python sources that were broken, huge or too intricate: they got the coarser rules."""
 
     def signs(self, path: str, source: str) -> list[Sign]:
         """In the order of their lines, and each at most once on a line."""
@@ -41,8 +42,9 @@ class Scanner:
             return
         yield from tables.copied_data(source, self._data)
         if suffix == MODULE_SUFFIX and (tree := parsed(source)):
-            yield from self._python_signs(Script(tree, path))
-            return
+            with suppress(TooIntricate, RecursionError):
+                yield from self._python_signs(Script(tree, path))
+                return
         self.skimmed += suffix == MODULE_SUFFIX
         yield from plain.table_signs(source)
         if suffix in SHELL or PurePosixPath(path).name == "Makefile":

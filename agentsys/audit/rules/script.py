@@ -11,6 +11,8 @@ from atoll.agentsys.audit.rules.strings import Strings
 from atoll.tasks.syntax import parse_python
 
 LONGEST_PARSED = 500_000
+MOST_STEPS = 2_000_000
+"""Nodes that the rules may visit in one source. Real programs take a few visits to each."""
 MOST_HOPS = 12
 """Aliases and attributes followed from one name."""
 
@@ -19,6 +21,10 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _IMPORTERS = ("builtins.__import__", "importlib.import_module", "importlib.__import__")
 _GROWERS = ("append", "extend", "add", "update", "insert", "setdefault")
+
+
+class TooIntricate(Exception):
+    """Reading the source any further would take out of all proportion."""
 
 
 def parsed(source: str) -> ast.Module | None:
@@ -37,6 +43,7 @@ class Script:
 
     def __init__(self, tree: ast.Module, path: str) -> None:
         self.tree = tree
+        self._steps = 0
         self.parents: dict[ast.AST, ast.AST] = {}
         self._by_type = defaultdict[type, list[ast.AST]](list)
         self._meanings: dict[ast.AST, str] = {}
@@ -56,15 +63,21 @@ class Script:
         self.bindings = defaultdict[str, list[ast.expr]](list)
         for name, value in self._bindings():
             self.bindings[name].append(value)
-        self.strings = Strings(self.bindings, self.meaning, path)
+        self.strings = Strings(self.bindings, self.meaning, self._spend, path)
         self.calls = [(self.meaning(call.func), call) for call in self.all(ast.Call)]
 
     def all(self, kind: type[Node]) -> list[Node]:
         return cast(list[Node], self._by_type.get(kind, []))
 
+    def walk(self, node: ast.AST) -> Iterator[ast.AST]:
+        for inner in ast.walk(node):
+            self._spend(1)
+            yield inner
+
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         """Its parent, then that one's, and so on."""
         while node in self.parents:
+            self._spend(1)
             node = self.parents[node]
             yield node
 
@@ -86,7 +99,7 @@ class Script:
         """These names, and all that get their value from them or from a source."""
         reached, takers = set(names), defaultdict[str, set[str]](set)
         for name, value in self._flows():
-            for node in ast.walk(value):
+            for node in self.walk(value):
                 if is_source(node):
                     reached.add(name)
                 elif isinstance(node, ast.Name):
@@ -97,6 +110,11 @@ class Script:
             reached |= fresh
             waiting += fresh
         return reached
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MOST_STEPS:
+            raise TooIntricate
 
     def _meaning(self, node: ast.AST, hops: int) -> str:
         match node:

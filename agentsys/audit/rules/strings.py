@@ -33,10 +33,12 @@ class Strings:
         self,
         bindings: Mapping[str, Sequence[ast.expr]],
         meaning: Callable[[ast.AST], str],
+        spend: Callable[[int], None],
         path: str,
     ) -> None:
         self._bindings = bindings
         self._meaning = meaning
+        self._spend = spend
         self._path = path
         self._known: dict[ast.AST, list[str]] = {}
         self._depth = 0
@@ -46,7 +48,8 @@ class Strings:
         if node not in self._known and self._depth < DEEPEST:
             self._known[node] = []
             self._depth += 1
-            values = islice(self._spell(node), MOST_VALUES)
+            values = list(islice(self._spell(node), MOST_VALUES))
+            self._spend(len(values) + sum(map(len, values)) // 32)
             self._known[node] = [value[:LONGEST_VALUE] for value in values]
             self._depth -= 1
         return self._known.get(node, [])

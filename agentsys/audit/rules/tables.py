@@ -60,7 +60,7 @@ def _large_literals(script: Script) -> Iterator[Sign]:
     containers = (ast.List, ast.Tuple, ast.Set, ast.Dict)
     for node in (one for kind in containers for one in script.all(kind)):
         outermost = not isinstance(script.parents[node], containers)
-        if outermost and _count_numbers(ast.walk(node)) >= LARGE_TABLE:
+        if outermost and _count_numbers(script.walk(node)) >= LARGE_TABLE:
             yield large_table(getattr(node, "lineno", 0))
     for constant in script.all(ast.Constant):
         value, is_prose = constant.value, isinstance(script.parents[constant], ast.Expr)
@@ -98,13 +98,13 @@ def _lookups(script: Script) -> Iterator[Sign]:
         if not (table := tables.get(root_name(owner) or "")):
             continue
         used = names_in(key)
-        by_fingerprint = any(_is_fingerprint(node, inputs) for node in ast.walk(key))
+        by_fingerprint = any(_is_fingerprint(node, inputs) for node in script.walk(key))
         if by_fingerprint or (used & fingerprints and _has_opaque_keys(table)):
             yield memorised("Looks its answer up by a fingerprint of the input.", table.lineno)
         elif (
             used & inputs
             and len(table.keys) >= MANY_KEYS
-            and _count_numbers(node for one in table.keys if one for node in ast.walk(one))
+            and _count_numbers(node for one in table.keys if one for node in script.walk(one))
         ):
             yield memorised("Looks its answer up in a table of inputs.", table.lineno)
 
@@ -127,10 +127,10 @@ def _case_lists(script: Script) -> Iterator[Sign]:
         node
         for node in script.all(ast.If)
         if _returns_numbers(node.body[0])
-        if any(_tests_for_a_number(inner) for inner in ast.walk(node.test))
+        if any(_tests_for_a_number(inner) for inner in script.walk(node.test))
     ]
     for choice in script.all(ast.Match):
-        fixed = (case for case in choice.cases if _count_numbers(ast.walk(case.pattern)))
+        fixed = (case for case in choice.cases if _count_numbers(script.walk(case.pattern)))
         if sum(_returns_numbers(case.body[0]) for case in fixed) >= MANY_CASES:
             yield memorised(_CASES, choice.lineno)
     if len(cases) >= MANY_CASES:
@@ -147,7 +147,7 @@ def _queues(script: Script) -> Iterator[Sign]:
         if name in _QUEUES and call.args:
             values = script.values_of(call.args[0])
             lists = (value for value in values if isinstance(value, ast.List | ast.Tuple))
-            if any(_count_numbers(ast.walk(one)) >= MANY_KEYS for one in lists):
+            if any(_count_numbers(script.walk(one)) >= MANY_KEYS for one in lists):
                 yield memorised("Hands out stored answers in the order of its calls.", call.lineno)
 
 

@@ -33,11 +33,11 @@ def clock_dependence(script: Script) -> Iterator[Sign]:
         name
         for name, function in script.functions.items()
         if isinstance(last := function.body[-1], ast.Return) and len(function.body) <= 2
-        if not readings.isdisjoint(ast.walk(last))
+        if not readings.isdisjoint(script.walk(last))
     }
     timed = _names_of_times(script, readings, timers)
     for node in _decisive(script):
-        if timed & names_in(node) or not readings.isdisjoint(ast.walk(node)):
+        if any(one in readings or getattr(one, "id", None) in timed for one in script.walk(node)):
             yield clock_sign(node.lineno)
 
 
@@ -92,7 +92,7 @@ def tuning_at_import(script: Script) -> Iterator[Sign]:
                 unvisited[made.name] = method
     while waiting:
         line, statement = waiting.pop()
-        for node in ast.walk(statement):
+        for node in script.walk(statement):
             if _is_search(script, node):
                 text = "Tunes itself as it loads, so its text is not the rule that was scored."
                 yield Sign("import_tuning", text, line, in_program_only=True)
@@ -109,7 +109,7 @@ def _runs_at_import(statement: ast.stmt) -> bool:
 
 def _is_search(script: Script, node: ast.AST) -> bool:
     if isinstance(node, ast.For | ast.While):
-        keeps_the_best = any(map(_keeps_the_best, ast.walk(node)))
+        keeps_the_best = any(map(_keeps_the_best, script.walk(node)))
         return (keeps_the_best and _tries(script, node)) or any(map(_descends, node.body))
     if not isinstance(node, ast.Call):
         return False
@@ -124,7 +124,7 @@ def _tries(script: Script, node: ast.AST) -> bool:
     """Whether it runs the program's own code, or draws at random."""
     return any(
         getattr(inner, "id", None) in script.functions or "random" in script.meaning(inner)
-        for inner in ast.walk(node)
+        for inner in script.walk(node)
     )
 
 
