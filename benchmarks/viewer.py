@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -57,7 +58,6 @@ def viewing(path: Path, *options: str) -> Iterator[str]:
 def seconds_to_show(page, address: str, selector: str) -> float:
     began = time.perf_counter()
     page.goto(address, wait_until="commit")
-    page.wait_for_function(f"() => location.href === {address!r}")
     page.wait_for_selector(selector, timeout=0)
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     return time.perf_counter() - began
@@ -69,23 +69,18 @@ def first_view(browser: Browser, run: Path) -> float:
         return seconds_to_show(page, address, ".curve")
 
 
-def other_views(browser: Browser, run: Path) -> dict[str, float]:
+def other_views(browser: Browser, run: Path) -> Iterator[tuple[str, float]]:
     with viewing(run) as address, browser.new_page() as page:
-        return {
-            name: seconds_to_show(page, f"{address}#/{route}", selector)
-            for name, (route, selector) in VIEWS.items()
-        }
+        for name, (route, selector) in VIEWS.items():
+            yield name, seconds_to_show(page, f"{address}#/{route}", selector)
 
 
-def report(browser: Browser, run: Path) -> dict[str, float]:
+def report(browser: Browser, run: Path) -> Iterator[tuple[str, float]]:
     with tempfile.TemporaryDirectory() as folder, browser.new_page() as page:
         file, began = Path(folder, "report.html"), time.perf_counter()
         subprocess.run([*ATOLL, "report", run, "-o", file], check=True, capture_output=True)
-        return {
-            "report: writing": time.perf_counter() - began,
-            "report: first view": seconds_to_show(page, file.as_uri(), ".curve"),
-            "report: megabytes": file.stat().st_size / 1e6,
-        }
+        yield f"writing a {file.stat().st_size / 1e6:.1f} MB report", time.perf_counter() - began
+        yield "its first view", seconds_to_show(page, file.as_uri(), ".curve")
 
 
 def main(folder: Path) -> None:
@@ -94,16 +89,11 @@ def main(folder: Path) -> None:
         # The sizes take turns, so that a busy spell slows them alike.
         rounds = [[first_view(browser, run) for run in runs] for _ in range(REPEATS)]
         firsts = [median(times) for times in zip(*rounds, strict=True)]
-        print(f"{'seconds':<22}", *(f"{size:>8,}" for size in SIZES))
-        _print("first view (median)", firsts)
-        rest = [other_views(browser, run) | report(browser, run) for run in runs]
-    for name in rest[0]:
-        _print(name, [figures[name] for figures in rest])
-    print(f"The first view takes {firsts[-1] / firsts[0]:.2f} times as long at the largest size.")
-
-
-def _print(name: str, figures: list[float]) -> None:
-    print(f"{name:<22}", *(f"{figure:>8.2f}" for figure in figures), flush=True)
+        print(f"First view, largest over smallest: {firsts[-1] / firsts[0]:.2f}")
+        for run, first in zip(runs, firsts, strict=True):
+            timings = [("first view", first)], other_views(browser, run), report(browser, run)
+            for name, seconds in chain(*timings):
+                print(f"{run.name:>6} commits  {name:<26} {seconds:6.2f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The server behind `atoll view`. It only reads, and only from journals and its own files."""
 
 import errno
+import mimetypes
 import socket
 from collections.abc import Callable
 
@@ -21,7 +22,7 @@ from atoll.tasks.spec import SpecError
 
 USUAL_PORT = 7470
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
-EVERY_ADDRESS = ("0.0.0.0", "::", "")
+EVERY_ADDRESS = ("0.0.0.0", "::", "", "*")
 
 HEADERS = [
     ("Content-Security-Policy", page.SERVED_POLICY),
@@ -69,6 +70,8 @@ def _listen(host: str, port: int | None) -> socket.socket:
 
 
 def _app(shelf: Shelf, hosts: list[str]) -> Starlette:
+    mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
+
     # Starlette runs these in threads, so a long fold holds up no other request.
     def index(_: Request) -> Response:
         return HTMLResponse(page.served("run" if shelf.is_one_run else "folder"))

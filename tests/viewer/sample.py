@@ -49,7 +49,9 @@ def _agent(task):
         if serial == 9:
             edit = {"path": "program.py", "old": "def f(x)", "new": "def f(y)"}
             return Say(calls=[("edit", edit), ("no_such_tool", {}), ("write", "{broken")])
-        return submit(f"# {MARKUP}\n{returning(serial)}", f"idea {serial} {MARKUP}")
+        program = f"# {MARKUP}\n{returning(serial)}"
+        said = f"Now `f` is:\n```python\n{program}```\nThat is all."
+        return submit(program, f"idea {serial} {MARKUP}", text=said)
 
     return script
 

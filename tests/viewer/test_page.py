@@ -100,6 +100,7 @@ def test_what_a_model_or_program_wrote_stays_text(page, visit):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
     visit("notebook")
     expect(page.locator(".reply .prose").first).to_have_text(f"{MARKUP} \\u001b[31m \\u202e")
+    expect(page.locator(".reply .line").first).to_have_text(f"# {MARKUP}")
     visit("artifacts")
     pixel = "(canvas) => [...canvas.getContext('2d').getImageData(9, 9, 1, 1).data]"
     assert page.locator(".picture").evaluate(pixel) == [255, 0, 0, 255]

@@ -38,11 +38,14 @@ async function show({ arriving }) {
   const place = `${params.run} ${name}`;
   const ticket = (pending = {});
   const drawSide = () => redraw(side, () => sidebar(VIEWS, name, run));
-  const waiting = arriving && place !== shown && setTimeout(() => {
-    if (pending !== ticket) return;
-    drawSide();
-    redraw(main, () => h("p.waiting", { role: "status" }, "Reading the journal…"));
-  }, PATIENCE_MS);
+  const waiting =
+    arriving &&
+    place !== shown &&
+    setTimeout(() => {
+      if (pending !== ticket) return;
+      drawSide();
+      redraw(main, () => h("p.waiting", { role: "status" }, "Reading the journal…"));
+    }, PATIENCE_MS);
 
   const loaded = await load(view, run, params).catch(asValue);
   clearTimeout(waiting);
@@ -67,10 +70,15 @@ function draw(view, loaded, params) {
   if (loaded instanceof Trouble) {
     return h("div", { role: "alert" }, empty("This cannot be shown", loaded.message), limit());
   }
-  return [view.draw(loaded, run, params), run?.trouble && h("div.toast", notice("bad", "Not up to date.", run.trouble.message)), limit()];
+  return [
+    view.draw(loaded, run, params),
+    run?.trouble && h("div.toast", notice("bad", "Not up to date.", run.trouble.message)),
+    limit(),
+  ];
 }
 
-const limit = () => run?.overview?.limit && notice("plain", "Part of a large run.", run.overview.limit);
+const limit = () =>
+  run?.overview?.limit && notice("plain", "Part of a large run.", run.overview.limit);
 
 function arrive(view, anew) {
   if (anew && shown) main.focus({ preventScroll: true });
@@ -101,4 +109,6 @@ watchTheme(refresh);
 watchKeys(VIEWS);
 await show({ arriving: true });
 if (mode !== "report") setTimeout(poll, POLL_MS);
-else for (const type of ["selectionchange", "pointerup"]) document.addEventListener(type, () => setTimeout(() => stale && refresh()));
+else
+  for (const type of ["selectionchange", "pointerup"])
+    document.addEventListener(type, () => setTimeout(() => stale && refresh()));

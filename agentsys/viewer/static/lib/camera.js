@@ -19,7 +19,10 @@ class Direction {
   toPlace = (pixel) => this.middle + (pixel - this.size / 2) / this.gap;
 
   get fittedGap() {
-    return Math.min(Math.max(this.size - 2 * PADDING, 1) / (this.high - this.low || 1), FITTED[this.name]);
+    return Math.min(
+      Math.max(this.size - 2 * PADDING, 1) / (this.high - this.low || 1),
+      FITTED[this.name],
+    );
   }
 
   fit() {
@@ -37,7 +40,8 @@ class Direction {
   }
 
   reveal(place) {
-    if (Math.abs(this.toPixel(place) - this.size / 2) > this.size / 2 - PADDING / 2) this.middle = place;
+    if (Math.abs(this.toPixel(place) - this.size / 2) > this.size / 2 - PADDING / 2)
+      this.middle = place;
   }
 
   closeIn(place) {
@@ -52,7 +56,10 @@ export class Camera {
   following = true;
 
   frame(width, height, columns, rows) {
-    for (const [direction, size, places] of [[this.x, width, columns], [this.y, height, rows]]) {
+    for (const [direction, size, places] of [
+      [this.x, width, columns],
+      [this.y, height, rows],
+    ]) {
       direction.size = size;
       direction.low = places.reduce((a, b) => Math.min(a, b));
       direction.high = places.reduce((a, b) => Math.max(a, b));

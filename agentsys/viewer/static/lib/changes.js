@@ -34,12 +34,18 @@ export function drawChange({ path, before, after, id }, { split = false, open = 
   }
   const rows = aligned(before.text, after.text, path);
   const tally = (side) => rows.filter((row) => row.changed && row[side]).length;
-  const counts = h("span.counts", h("b.plus", `+${tally("new")}`), h("b.minus", `−${tally("old")}`));
+  const counts = h(
+    "span.counts",
+    h("b.plus", `+${tally("new")}`),
+    h("b.minus", `−${tally("old")}`),
+  );
   const shown = withContext(rows);
   const draw = (all) =>
-    h(`div.code.diff${split ? ".split" : ""}`,
+    h(
+      `div.code.diff${split ? ".split" : ""}`,
       (split ? sideBySide : oneColumn)(shown.slice(0, all ? MOST_ROWS : PREVIEW_ROWS)),
-      all && shown.length > MOST_ROWS && h("p.gap", `Cut short at ${plural(MOST_ROWS, "line")}.`));
+      all && shown.length > MOST_ROWS && h("p.gap", `Cut short at ${plural(MOST_ROWS, "line")}.`),
+    );
   const short = shown.length <= PREVIEW_ROWS;
   return file(counts, expandable(id, "Show every change", draw, open || short));
 }
@@ -83,7 +89,9 @@ function withContext(rows) {
 const gap = (row) => h("p.gap", plural(row.skipped, "unchanged line"));
 
 function sideBySide(rows) {
-  return rows.map((row) => (row.skipped ? gap(row) : sides(row).map((line) => line ?? h("div.line.blank"))));
+  return rows.map((row) =>
+    row.skipped ? gap(row) : sides(row).map((line) => line ?? h("div.line.blank")),
+  );
 }
 
 function oneColumn(rows) {

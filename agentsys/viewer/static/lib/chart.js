@@ -9,8 +9,18 @@ const MOST_MARKERS = 40;
 
 /** What a run's progress can be drawn against: its field in a point, and in the overview. */
 export const AXES = {
-  commits: { key: "id", total: "commits", label: format.count, step: (raw) => Math.max(1, roundStep(raw)) },
-  dollars: { key: "usd", total: "usd", label: (usd) => `$${format.number(usd, 3)}`, step: roundStep },
+  commits: {
+    key: "id",
+    total: "commits",
+    label: format.count,
+    step: (raw) => Math.max(1, roundStep(raw)),
+  },
+  dollars: {
+    key: "usd",
+    total: "usd",
+    label: (usd) => `$${format.number(usd, 3)}`,
+    step: roundStep,
+  },
   time: {
     key: "seconds",
     total: "seconds",
@@ -37,31 +47,49 @@ export function progressChart(against, curves, dots = []) {
     const x = (value) => left + (value / reach) * (width - left - MARGIN.right);
     const y = (score) => floor - ((score - low) / (high - low)) * (floor - MARGIN.top);
     const inside = (score) => score != null && score >= low && score <= high;
-    const specks = dots.map((score, id) => (inside(score) ? `M${x(id).toFixed(1)} ${y(score).toFixed(1)}h0` : ""));
-    fill(node, h("svg", { width, height, role: "group", "aria-label": `Best so far, against ${against}` },
-      levels.map((level) => [
-        h("line.rule", { x1: left, x2: x(reach), y1: y(level), y2: y(level) }),
-        h("text.level", { x: left - 8, y: y(level) + 4 }, format.number(level, 12)),
-      ]),
-      h("line.floor", { x1: left, x2: x(reach), y1: floor, y2: floor }),
-      ticks(0, reach, axis.step(reach / Math.max(width / 100, 2))).map((tick) =>
-        h("text.tick", { x: x(tick), y: height - 5 }, axis.label(tick))),
-      h("path.dots", { d: specks.join(""), "stroke-width": dots.length > 1000 ? 2 : 5 }),
-      curves.map((curve) => drawCurve(curve, axis, x, y))));
+    const specks = dots.map((score, id) =>
+      inside(score) ? `M${x(id).toFixed(1)} ${y(score).toFixed(1)}h0` : "",
+    );
+    fill(
+      node,
+      h(
+        "svg",
+        { width, height, role: "group", "aria-label": `Best so far, against ${against}` },
+        levels.map((level) => [
+          h("line.rule", { x1: left, x2: x(reach), y1: y(level), y2: y(level) }),
+          h("text.level", { x: left - 8, y: y(level) + 4 }, format.number(level, 12)),
+        ]),
+        h("line.floor", { x1: left, x2: x(reach), y1: floor, y2: floor }),
+        ticks(0, reach, axis.step(reach / Math.max(width / 100, 2))).map((tick) =>
+          h("text.tick", { x: x(tick), y: height - 5 }, axis.label(tick)),
+        ),
+        h("path.dots", { d: specks.join(""), "stroke-width": dots.length > 1000 ? 2 : 5 }),
+        curves.map((curve) => drawCurve(curve, axis, x, y)),
+      ),
+    );
   });
 }
 
 function drawCurve({ overview, colour, address }, axis, x, y) {
   const points = overview.progress;
   if (!points.length) return null;
-  const steps = points.map((point, i) => `${i ? "H" : "M"}${x(point[axis.key])}${i ? "V" : " "}${y(point.score)}`);
+  const steps = points.map(
+    (point, i) => `${i ? "H" : "M"}${x(point[axis.key])}${i ? "V" : " "}${y(point.score)}`,
+  );
   const few = points.length <= MOST_MARKERS;
   const markers = points.map((point, i) => {
     const last = i === points.length - 1;
     const spent = `${format.dollars(point.usd)}, ${format.duration(point.seconds)}`;
-    return h("svg:a", { href: address(point.id), tabindex: last ? 0 : -1 },
+    return h(
+      "svg:a",
+      { href: address(point.id), tabindex: last ? 0 : -1 },
       h("title", `Commit ${point.id}: ${format.number(point.score)}, after ${spent}`),
-      h(`circle.${last ? "last" : few ? "" : "faint"}`, { cx: x(point[axis.key]), cy: y(point.score), r: last ? 4.5 : 3 }));
+      h(`circle.${last ? "last" : few ? "" : "faint"}`, {
+        cx: x(point[axis.key]),
+        cy: y(point.score),
+        r: last ? 4.5 : 3,
+      }),
+    );
   });
   const d = `${steps.join("")}H${x(overview[axis.total])}`;
   return h("g.curve", { "--colour": colour }, h("path", { d }), markers);

@@ -5,14 +5,31 @@ import { h } from "./dom.js";
 import { count } from "./format.js";
 import { expandable } from "./parts.js";
 
-const LANGUAGES = { py: "python", c: "c", h: "c", cc: "cpp", cpp: "cpp", hpp: "cpp", rs: "rust", go: "go", js: "javascript", json: "javascript", sh: "bash" };
+const LANGUAGES = {
+  py: "python",
+  c: "c",
+  h: "c",
+  cc: "cpp",
+  cpp: "cpp",
+  hpp: "cpp",
+  rs: "rust",
+  go: "go",
+  js: "javascript",
+  json: "javascript",
+  sh: "bash",
+};
+const FENCED = /^```(\w*)\n([^]*?)(?:^```$|(?![^]))/m;
+const QUOTED = /`([^`\n]+)`/;
 const MOST_COLOURED = 60_000;
 const PREVIEW_LINES = 16;
 const PREVIEW_CHARS = 2_000;
 
-/** Each line of `text`, as a list of [text, kind of token]. `path` tells the language. */
-export function colouredLines(text, path = "") {
-  const grammar = Prism.languages[LANGUAGES[path.split(".").pop()]];
+/** Each line of `source`, as a list of [text, kind of token]. `path` is a file's, or a language's name. */
+export function colouredLines(source, path) {
+  const text = source.replaceAll("\r\n", "\n");
+  const ending = path.split(".").pop();
+  const grammar =
+    Prism.languages[Object.entries(LANGUAGES).find((names) => names.includes(ending))?.[1]];
   const tokens = grammar && text.length <= MOST_COLOURED ? Prism.tokenize(text, grammar) : [text];
   const lines = [[]];
   const add = (token, kind) => {
@@ -56,8 +73,19 @@ function clamped(text, { id, pattern, open }, build) {
   return expandable(id, label, (all) => build(all ? text : head), open || pattern?.test(text));
 }
 
-export const prose = (text, options) =>
-  clamped(text.trim(), options, (shown) => h("p.prose", marked(shown, options.pattern)));
+/** Code in backticks is set as code. Nothing else of Markdown is read. */
+export function prose(text, options) {
+  const inline = (piece, i) =>
+    i % 2 ? h("code", marked(piece, options.pattern)) : marked(piece, options.pattern);
+  const block = (piece, i, pieces) => {
+    if (i % 3 === 2)
+      return h("div.file", code(piece, pieces[i - 1], { pattern: options.pattern, open: true }));
+    return (
+      i % 3 === 0 && piece.trim() !== "" && h("p.prose", piece.trim().split(QUOTED).map(inline))
+    );
+  };
+  return clamped(text.trim(), options, (shown) => h("div.passage", shown.split(FENCED).map(block)));
+}
 
 export const output = (text, options) =>
   clamped(text.trimEnd(), options, (shown) => h("pre.output", marked(shown, options.pattern)));
@@ -67,7 +95,12 @@ export function code(text, path, options) {
   return clamped(text.trimEnd(), options, (shown) => {
     const plain = shown.split("\n");
     const rows = colouredLines(shown, path).map((line, i) =>
-      h("div.line", h("i", { "data-n": i + 1 }), h("code", inked(line, found(plain[i], options.pattern)))));
+      h(
+        "div.line",
+        h("i", { "data-n": i + 1 }),
+        h("code", inked(line, found(plain[i], options.pattern))),
+      ),
+    );
     return h("div.code", rows);
   });
 }

@@ -1,7 +1,11 @@
 // Numbers as people read them.
 
 const english = (options) => new Intl.NumberFormat("en", options).format;
-const signed = english({ style: "percent", maximumSignificantDigits: 3, signDisplay: "exceptZero" });
+const signed = english({
+  style: "percent",
+  maximumSignificantDigits: 3,
+  signDisplay: "exceptZero",
+});
 
 export const count = english();
 export const compact = english({ notation: "compact", maximumFractionDigits: 1 });
@@ -32,9 +36,22 @@ export function dollars(usd) {
 export function duration(seconds) {
   if (seconds < 59.5) return `${number(seconds, 2)}s`;
   const whole = Math.round(seconds);
-  const parts = [[Math.floor(whole / 3600), "h"], [Math.floor(whole / 60) % 60, "m"], [whole % 60, "s"]];
-  return parts.slice(whole < 3600 ? 1 : 0).slice(0, 2).filter(([n]) => n).map((part) => part.join("")).join(" ");
+  const parts = [
+    [Math.floor(whole / 3600), "h"],
+    [Math.floor(whole / 60) % 60, "m"],
+    [whole % 60, "s"],
+  ];
+  return parts
+    .slice(whole < 3600 ? 1 : 0)
+    .slice(0, 2)
+    .filter(([n]) => n)
+    .map((part) => part.join(""))
+    .join(" ");
 }
 
 export const bytes = (size) =>
-  size < 1000 ? `${size} B` : size < 1e6 ? `${number(size / 1e3, 3)} kB` : `${number(size / 1e6, 3)} MB`;
+  size < 1000
+    ? `${size} B`
+    : size < 1e6
+      ? `${number(size / 1e3, 3)} kB`
+      : `${number(size / 1e6, 3)} MB`;

@@ -8,23 +8,56 @@ const root = document.documentElement;
 const dark = matchMedia("(prefers-color-scheme: dark)");
 
 export function sidebar(views, present, run) {
-  const links = run && Object.entries(views).map(([name, view], i) =>
-    h("a", { href: link(name), "aria-current": name === present && "page" },
-      icon(name), view.title, h("kbd", { "aria-hidden": "true" }, i + 1)));
+  const links =
+    run &&
+    Object.entries(views).map(([name, view], i) =>
+      h(
+        "a",
+        { href: link(name), "aria-current": name === present && "page" },
+        icon(name),
+        view.title,
+        h("kbd", { "aria-hidden": "true" }, i + 1),
+      ),
+    );
   const name = run?.name ?? run?.overview?.run;
   return [
-    h("button.skip", { onclick: () => document.getElementById("main").focus() }, "Skip to the content"),
-    h("a.brand", { href: "#/" },
-      h("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, h("circle", { cx: 12, cy: 12, r: 8.5 })),
-      "Atoll", mode === "report" && h("small", "report")),
+    h(
+      "button.skip",
+      { onclick: () => document.getElementById("main").focus() },
+      "Skip to the content",
+    ),
+    h(
+      "a.brand",
+      { href: "#/" },
+      h(
+        "svg",
+        { viewBox: "0 0 24 24", "aria-hidden": "true" },
+        h("circle", { cx: 12, cy: 12, r: 8.5 }),
+      ),
+      "Atoll",
+      mode === "report" && h("small", "report"),
+    ),
     run && h("div.which", h("strong", { title: name }, name), run.overview && badgeOf(run)),
-    h("nav", { "aria-label": "Views" }, links,
-      mode === "folder" && h("a.all", { href: "#/runs", "aria-current": !run && "page" }, icon("runs"), "All runs")),
-    h("button.theme", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, icon("theme"), h("span", "Theme")),
+    h(
+      "nav",
+      { "aria-label": "Views" },
+      links,
+      mode === "folder" &&
+        h("a.all", { href: "#/runs", "aria-current": !run && "page" }, icon("runs"), "All runs"),
+    ),
+    h(
+      "button.theme",
+      { onclick: switchTheme, "aria-label": "Switch between light and dark" },
+      icon("theme"),
+      h("span", "Theme"),
+    ),
   ];
 }
 
-const badgeOf = (run) => (mode === "report" && run.live ? h("span.badge.plain", "Taken while running") : status(run.overview));
+const badgeOf = (run) =>
+  mode === "report" && run.live
+    ? h("span.badge.plain", "Taken while running")
+    : status(run.overview);
 
 /** The system's theme, unless the reader has asked for the other. */
 export function watchTheme(onChange) {
@@ -67,7 +100,8 @@ export function watchKeys(views) {
 function stepTo(sign) {
   const stops = [...document.querySelectorAll("[data-stop]")];
   const here = stops.findIndex((stop) => stop.contains(document.activeElement));
-  const next = here < 0 ? stops.find((stop) => stop.getBoundingClientRect().bottom > 0) : stops[here + sign];
+  const next =
+    here < 0 ? stops.find((stop) => stop.getBoundingClientRect().bottom > 0) : stops[here + sign];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView();
 }

@@ -21,7 +21,9 @@ export function layOut(parents, winner) {
     const chain = [];
     for (let id = first; id != null; id = heir[id]) chain.push(id);
     const [from, to] = [column[first], column[first] + chain.length];
-    const heights = skylines.map((line) => line.subarray(from, to).reduce((a, b) => Math.max(a, b)));
+    const heights = skylines.map((line) =>
+      line.subarray(from, to).reduce((a, b) => Math.max(a, b)),
+    );
     const side = first ? (inherited ?? Number(heights[1] <= heights[0])) : null;
     const height = first ? Math.max(heights[side], Math.abs(row[parents[first]])) + 1 : 0;
     if (first) skylines[side].fill(height, from, to);
@@ -41,6 +43,8 @@ function heirs(parents, children, path) {
   for (let id = parents.length - 1; id > 0; id--) {
     reach[parents[id]] = Math.max(reach[parents[id]], reach[id] + 1);
   }
-  return children.map((ids, parent) =>
-    ids.find((id) => path.has(id)) ?? ids.find((id) => reach[id] + 1 === reach[parent]));
+  return children.map(
+    (ids, parent) =>
+      ids.find((id) => path.has(id)) ?? ids.find((id) => reach[id] + 1 === reach[parent]),
+  );
 }

@@ -27,7 +27,13 @@ export const card = (title, aside, ...body) =>
 
 /** `tone` is good, warn, bad or plain, here and in `badge`. */
 export const notice = (tone, title, text) =>
-  h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "note" }, h("strong", title), " ", text);
+  h(
+    `div.notice.${tone}`,
+    { role: tone === "bad" ? "alert" : "note" },
+    h("strong", title),
+    " ",
+    text,
+  );
 
 export const badge = (tone, ...text) => h(`span.badge.${tone}`, text);
 
@@ -36,13 +42,24 @@ export const empty = (title, text) => h("div.empty", h("h2", title), h("p.muted"
 export const commitChip = (id) => h("a.chip", { href: commitLink(id) }, `#${id}`);
 
 export const facts = (pairs) =>
-  h("dl.facts", pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  h(
+    "dl.facts",
+    pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 
 /** A column whose title ends in a space holds numbers. */
 export function table(titles, rows) {
   const kind = (i) => (titles[i].endsWith(" ") ? ".number" : "");
-  const head = h("tr", titles.map((title, i) => h(`th${kind(i)}`, { scope: "col" }, title.trim())));
-  const body = rows.map((row) => h("tr", row.map((cell, i) => h(`td${kind(i)}`, [cell]))));
+  const head = h(
+    "tr",
+    titles.map((title, i) => h(`th${kind(i)}`, { scope: "col" }, title.trim())),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      row.map((cell, i) => h(`td${kind(i)}`, [cell])),
+    ),
+  );
   return h("div.scrolls", h("table", h("thead", head), h("tbody", body)));
 }
 
@@ -60,10 +77,13 @@ export function status({ stop_reason: reason, done }) {
 
 /** Links of which one is the present choice: each is [text, address, chosen]. */
 export const choices = (label, options) =>
-  h("div.choices", { role: "group", "aria-label": label },
-    options.map(([text, href, chosen]) => h("a", { href, "aria-current": chosen && "true" }, text)));
+  h(
+    "div.choices",
+    { role: "group", "aria-label": label },
+    options.map(([text, href, chosen]) => h("a", { href, "aria-current": chosen && "true" }, text)),
+  );
 
-/** The first, the last and those near the present one, with gaps between. */
+/** The first, the last and those near the present one, with gaps that lead halfway. */
 export function pager(label, present, length, address, text = (i) => i + 1) {
   if (length < 2) return null;
   const near = length <= 9 ? [...Array(length).keys()] : [-2, -1, 0, 1, 2].map((d) => present + d);

@@ -31,11 +31,16 @@ export class TreeMap {
       onwheel: (event) => this.#onWheel(event),
     });
     const button = (text, label, act) => h("button", { "aria-label": label, onclick: act }, text);
-    const tools = h("div.choices.zoom", { title: "Drag to pan. Pinch, or scroll with Ctrl, to zoom." },
+    const tools = h(
+      "div.choices.zoom",
+      { title: "Drag to pan. Pinch, or scroll with Ctrl, to zoom." },
       button("−", "Zoom out", () => this.#zoom(1 / ZOOM)),
       button("+", "Zoom in", () => this.#zoom(ZOOM)),
       button("Fit", "Fit the whole tree", () => this.#fit()),
-      button("Locate", "Locate the chosen commit", () => this.#move("closeIn", ...this.#place(this.#scene.chosen))));
+      button("Locate", "Locate the chosen commit", () =>
+        this.#move("closeIn", ...this.#place(this.#scene.chosen)),
+      ),
+    );
     this.node = whenSized(h("div.treemap", this.canvas, tools, this.#tip), () => this.#paint());
   }
 
@@ -60,7 +65,10 @@ export class TreeMap {
     const { clientWidth: width, clientHeight: height } = this.node;
     const { column, row } = this.#scene.layout;
     this.#camera.frame(width, height, column, row);
-    Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    Object.assign(this.canvas, {
+      width: width * devicePixelRatio,
+      height: height * devicePixelRatio,
+    });
     const pen = this.canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     paint(pen, this.#scene, this.#camera, inksOf(this.canvas));
@@ -74,8 +82,13 @@ export class TreeMap {
 
   #zoom(factor, around) {
     const [column, row] = this.#place(this.#scene.chosen);
-    const within = (direction, place) => Math.max(0, Math.min(direction.toPixel(place), direction.size));
-    this.#move("zoom", ...(around ?? [within(this.#camera.x, column), within(this.#camera.y, row)]), factor);
+    const within = (direction, place) =>
+      Math.max(0, Math.min(direction.toPixel(place), direction.size));
+    this.#move(
+      "zoom",
+      ...(around ?? [within(this.#camera.x, column), within(this.#camera.y, row)]),
+      factor,
+    );
   }
 
   #fit() {
@@ -95,13 +108,19 @@ export class TreeMap {
 
   #under({ offsetX, offsetY }) {
     const { x, y } = this.#camera;
-    return this.#nearest((column, row) => Math.hypot(x.toPixel(column) - offsetX, y.toPixel(row) - offsetY), REACH);
+    return this.#nearest(
+      (column, row) => Math.hypot(x.toPixel(column) - offsetX, y.toPixel(row) - offsetY),
+      REACH,
+    );
   }
 
   #beside(sign) {
     const [here, level] = this.#place(this.#scene.chosen);
     const distance = (column, row) => Math.abs(row - level) + 1e6 * Math.abs(column - here);
-    return this.#nearest((column, row) => ((row - level) * sign > 0 ? distance(column, row) : Infinity), Infinity);
+    return this.#nearest(
+      (column, row) => ((row - level) * sign > 0 ? distance(column, row) : Infinity),
+      Infinity,
+    );
   }
 
   #onKey(event) {
@@ -128,7 +147,10 @@ export class TreeMap {
   #onWheel(event) {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    this.#zoom(Math.exp(-Math.max(-40, Math.min(event.deltaY, 40)) / 100), [event.offsetX, event.offsetY]);
+    this.#zoom(Math.exp(-Math.max(-40, Math.min(event.deltaY, 40)) / 100), [
+      event.offsetX,
+      event.offsetY,
+    ]);
   }
 
   #onPress(event) {
@@ -158,7 +180,10 @@ export class TreeMap {
     this.canvas.classList.toggle("pointing", id != null);
     if (id == null) return;
     fill(this.#tip, h("strong", `#${id} · ${score(commits.score[id])}`), h("p", commits.title[id]));
-    const [left, top] = [Math.min(event.offsetX + 14, this.node.clientWidth - 270), event.offsetY + 16];
+    const [left, top] = [
+      Math.min(event.offsetX + 14, this.node.clientWidth - 270),
+      event.offsetY + 16,
+    ];
     this.#tip.style.translate = `${left}px ${Math.min(top, this.node.clientHeight - 110)}px`;
   }
 }

@@ -23,16 +23,32 @@ export function draw(loaded, run, params) {
   if (!loaded) return empty("No commits yet", "There is nothing to compare.");
   const { from, to, changes } = loaded;
   const split = params.layout ? params.layout === "split" : innerWidth >= ROOM_TO_SPLIT;
-  const layouts = choices("Layout", [["Side by side", varied({ layout: "split" }), split], ["Unified", varied({ layout: "unified" }), !split]]);
+  const layouts = choices("Layout", [
+    ["Side by side", varied({ layout: "split" }), split],
+    ["Unified", varied({ layout: "unified" }), !split],
+  ]);
   const names = Object.keys({ ...from.metrics, ...to.metrics });
   const rows = names.map((name) => [name, number(from.metrics[name]), number(to.metrics[name])]);
   return [
-    heading("Diff", `From commit ${from.id} to commit ${to.id}`, picker(from, to, run.overview.commits), layouts),
+    heading(
+      "Diff",
+      `From commit ${from.id} to commit ${to.id}`,
+      picker(from, to, run.overview.commits),
+      layouts,
+    ),
     h("div.pair.even", version("From", from), version("To", to, gain(run, from.score, to.score))),
-    changes.length ? changes.map((change) => drawChange(change, { split, open: true })) : empty("No difference", "The two programs are the same."),
-    changes.map(({ path, after }) => after.text ? foldable(`all ${path}`, ["All of ", h("code", path), ` at commit ${to.id}`],
-      () => h("div.file", code(after.text, path, { open: true }))) : null),
-    rows.length > 1 && h("section.card", table(["Metric", `Commit ${from.id} `, `Commit ${to.id} `], rows)),
+    changes.length
+      ? changes.map((change) => drawChange(change, { split, open: true }))
+      : empty("No difference", "The two programs are the same."),
+    changes.map(({ path, after }) =>
+      after.text
+        ? foldable(`all ${path}`, ["All of ", h("code", path), ` at commit ${to.id}`], () =>
+            h("div.file", code(after.text, path, { open: true })),
+          )
+        : null,
+    ),
+    rows.length > 1 &&
+      h("section.card", table(["Metric", `Commit ${from.id} `, `Commit ${to.id} `], rows)),
   ];
 }
 
@@ -41,15 +57,41 @@ function picker(from, to, last) {
     event.preventDefault();
     go(varied(Object.fromEntries(new FormData(event.target))));
   };
-  const field = (name, { id }) => h("input", { type: "number", name, value: id, min: 0, max: last, required: true, "aria-label": `${name} commit` });
-  const swap = h("a.button", { href: varied({ from: to.id, to: from.id }), "aria-label": "Swap" }, "⇄");
-  return h("form.row", { onsubmit }, field("from", from), swap, field("to", to), h("button.button", "Compare"));
+  const field = (name, { id }) =>
+    h("input", {
+      type: "number",
+      name,
+      value: id,
+      min: 0,
+      max: last,
+      required: true,
+      "aria-label": `${name} commit`,
+    });
+  const swap = h(
+    "a.button",
+    { href: varied({ from: to.id, to: from.id }), "aria-label": "Swap" },
+    "⇄",
+  );
+  return h(
+    "form.row",
+    { onsubmit },
+    field("from", from),
+    swap,
+    field("to", to),
+    h("button.button", "Compare"),
+  );
 }
 
 function version(side, commit, change) {
   const where = commit.island == null ? "the start" : `island ${commit.island}`;
-  return h("section.card",
-    h("header", h("h2", `${side} `, h("a", { href: commitLink(commit.id) }, `commit ${commit.id}`)), h("span.muted", where)),
+  return h(
+    "section.card",
+    h(
+      "header",
+      h("h2", `${side} `, h("a", { href: commitLink(commit.id) }, `commit ${commit.id}`)),
+      h("span.muted", where),
+    ),
     h("div.row.large", h("strong.score", score(commit.score)), change),
-    prose(commit.message, { id: `message ${commit.id}` }));
+    prose(commit.message, { id: `message ${commit.id}` }),
+  );
 }
