@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from atoll.agentsys.cli.commands.options import Json, Model, Overrides, Task, Trust
+from atoll.agentsys.cli.commands.options import (
+    Json,
+    Model,
+    Overrides,
+    Preset,
+    Task,
+    Trust,
+    with_model,
+)
 from atoll.agentsys.cli.errors import reported
 
 app = Typer()
@@ -43,9 +51,7 @@ def check(
     task: Task,
     overrides: Overrides = None,
     model: Model = None,
-    preset: Annotated[
-        str | None, Option(metavar="NAME", help="Settings to apply: a name or a YAML file.")
-    ] = None,
+    preset: Preset = None,
     trust: Trust = False,
     as_json: Json = False,
 ) -> None:
@@ -54,8 +60,7 @@ def check(
         from atoll.agentsys.cli.checking import check_task
         from atoll.agentsys.cli.loading import load
 
-        named = [f"model.name={model}"] if model else []
-        check_task(load(task, [*named, *(overrides or [])], preset, trust=trust), as_json=as_json)
+        check_task(load(task, with_model(model, overrides), preset, trust=trust), as_json=as_json)
 
 
 @app.command()

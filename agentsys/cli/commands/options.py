@@ -14,7 +14,14 @@ Overrides = Annotated[
 Model = Annotated[
     str | None, Option(metavar="NAME", help="anthropic/MODEL, openai/MODEL or offline.")
 ]
+Preset = Annotated[
+    str | None, Option(metavar="NAME", help="Settings to apply: a name or a YAML file.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
 Trust = Annotated[
     bool, Option("--trust", help="Allow the file's settings that reach past the sandbox.")
 ]
+
+
+def with_model(model: str | None, overrides: list[str] | None) -> list[str]:
+    return [*([f"model.name={model}"] if model else []), *(overrides or [])]

@@ -5,7 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from atoll.agentsys.cli.commands.options import Json, Model, Overrides, Run, Task, Trust
+from atoll.agentsys.cli.commands.options import (
+    Json,
+    Model,
+    Overrides,
+    Preset,
+    Run,
+    Task,
+    Trust,
+    with_model,
+)
 from atoll.agentsys.cli.errors import reported
 
 app = Typer()
@@ -16,9 +25,7 @@ def run(
     task: Task,
     overrides: Overrides = None,
     model: Model = None,
-    preset: Annotated[
-        str | None, Option(metavar="NAME", help="Settings to apply: a name or a YAML file.")
-    ] = None,
+    preset: Preset = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder; by default under ./runs.")
     ] = None,
@@ -32,7 +39,7 @@ def run(
     with reported(as_json):
         from atoll.agentsys.cli import loading
 
-        loaded = loading.load(task, _with_model(model, overrides), preset, trust=trust)
+        loaded = loading.load(task, with_model(model, overrides), preset, trust=trust)
         if dry_run:
             from atoll.agentsys.cli.dry_run import show_plan
 
@@ -57,7 +64,7 @@ def resume(
     with reported(as_json):
         from atoll.agentsys.cli import searching
 
-        searching.resume(run, _with_model(model, overrides), rescore=rescore, as_json=as_json)
+        searching.resume(run, with_model(model, overrides), rescore=rescore, as_json=as_json)
 
 
 @app.command()
@@ -91,7 +98,3 @@ def evaluate(
         from atoll.agentsys.cli import evaluating
 
         evaluating.evaluate(task, words or [], split, out, trust=trust, as_json=as_json)
-
-
-def _with_model(model: str | None, overrides: list[str] | None) -> list[str]:
-    return [*([f"model.name={model}"] if model else []), *(overrides or [])]
