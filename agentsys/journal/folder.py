@@ -85,7 +85,8 @@ def is_live(folder: Path) -> bool:
     if not (folder / LOCK_NAME).exists():
         return False
     try:
-        with FileLock(folder / LOCK_NAME, blocking=False):
+        # Another reader may hold it for an instant, to ask the same.
+        with FileLock(folder / LOCK_NAME).acquire(timeout=0.03, poll_interval=0.005):
             return False
     except Timeout:
         return True
