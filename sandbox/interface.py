@@ -58,7 +58,7 @@ class Job:
     collect: bool = False
     """Whether the result holds the working folder's files."""
     alone: bool = False
-    """Whether to keep every other job waiting while this one runs."""
+    """Whether to keep every other job on its machine waiting while this one runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +134,7 @@ class Setup:
     ray: str | None = None
     """The address of a cluster, each of whose nodes opens this sandbox for itself."""
     slots: int | None = None
-    """How many jobs run at once. By default, one for each core."""
+    """How many jobs run at once on each machine. By default, one for each core."""
 
 
 class Sandbox(Protocol):
@@ -146,7 +146,7 @@ class Sandbox(Protocol):
 
     @property
     def slots(self) -> int:
-        """How many jobs run at once."""
+        """How many jobs run at once on one machine: in a cluster, on the smallest."""
 
     async def share(self, public: Files, private: Files) -> None:
         """Replace the read-only files that later jobs see."""

@@ -3,24 +3,36 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from atoll.sandbox.interface import Sandbox, SandboxError, Setup
 from atoll.sandbox.requirements import parse_requirements
 from atoll.sandbox.supervised import SupervisedSandbox
+
+if TYPE_CHECKING:
+    from atoll.sandbox.cluster.coordinator import ClusterSandbox
 
 
 @asynccontextmanager
 async def open_sandbox(setup: Setup) -> AsyncIterator[Sandbox]:
     """Raises SandboxError if it cannot start. Leaving ends every job and removes every file."""
     parse_requirements(setup.requirements)
-    sandbox = await (_start_any(setup) if setup.kind == "auto" else _start(setup.kind, setup))
+    sandbox = await (_start_here(setup) if setup.ray is None else _start_cluster(setup.ray, setup))
     try:
         yield sandbox
     finally:
         await asyncio.shield(sandbox.close())
 
 
-async def _start_any(setup: Setup) -> SupervisedSandbox:
+async def _start_cluster(address: str, setup: Setup) -> "ClusterSandbox":
+    from atoll.sandbox.cluster.coordinator import start_cluster
+
+    return await start_cluster(address, setup)
+
+
+async def _start_here(setup: Setup) -> SupervisedSandbox:
+    if setup.kind != "auto":
+        return await _start(setup.kind, setup)
     kinds, refusal = _fitting_kinds(setup)
     reasons = []
     for kind in kinds:

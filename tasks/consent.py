@@ -69,6 +69,8 @@ def _sandbox_reaches(box: Sandbox) -> Iterator[Reach]:
         yield ("sandbox", "tools", index), folder, "lets sandboxed code read this folder of yours"
     if box.gpu:
         yield ("sandbox", "gpu"), box.gpu, "lets sandboxed code use the GPU's driver, and /proc"
+    if box.ray:
+        yield ("sandbox", "ray"), box.ray, "is sent the task's files, and can run code as you"
 
 
 def _reaches(spec: Spec) -> Iterator[Reach]:

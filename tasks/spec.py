@@ -81,6 +81,16 @@ def _command(value: Any) -> Any:
     return [str(word) for word in value] if isinstance(value, list) else str(value)
 
 
+def _cluster(address: str) -> str:
+    parts = re.fullmatch(r"(?:\w[\w.-]*|\[[0-9a-f:]+\]):(\d{1,5})", address, re.ASCII)
+    if address != "auto" and not (parts and 0 < int(parts[1]) < 1 << 16):
+        raise ValueError(
+            "should be the HOST:PORT of a running Ray cluster's head, as in head:6379, or auto "
+            f"for the one that this machine belongs to, not {address!r}"
+        )
+    return address
+
+
 def _absolute(path: str) -> str:
     if not path.startswith(("/", "~")) or ":" in path or not path.isprintable():
         raise ValueError(f"should be a folder's full path, such as /opt/go, not {path!r}")
@@ -279,10 +289,10 @@ class Sandbox(Section):
     """Whether jobs may use the network. Needs consent."""
     gpu: bool = False
     """Whether jobs may use the machine's NVIDIA GPUs. Needs consent."""
-    ray: str | None = None
+    ray: Annotated[str, AfterValidator(_cluster)] | None = None
     """The address of a Ray cluster that runs the jobs, as in head:6379. Needs consent."""
     slots: int | None = Field(None, ge=1)
-    """Jobs that run at once. By default, one for each core."""
+    """Jobs that run at once on each machine. By default, one for each core."""
 
 
 class Dataset(Section):
