@@ -59,6 +59,8 @@ class Job:
     """Whether the result holds the working folder's files."""
     alone: bool = False
     """Whether to keep every other job on its machine waiting while this one runs."""
+    lean: bool = False
+    """Whether to fork it from a smaller, quicker server, which has only `Setup.lean_preload`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,8 +117,12 @@ class Setup:
     code: Files
     """Modules that jobs can import, by path, as in `atoll/tasks/runtime/script.py`."""
     requirements: Sequence[str] = ()
+    withheld: Sequence[str] = ()
+    """Top-level packages that only evaluators may read."""
     preload: Mapping[Compartment, Sequence[str]] = field(default_factory=dict)
     """Installed modules to import once, before forking. Those that fail are passed over."""
+    lean_preload: Mapping[Compartment, Sequence[str]] = field(default_factory=dict)
+    """The same for lean jobs. Where there is any, their servers are the ones to start first."""
     hidden: Sequence[Path] = ()
     """Host folders to withhold even where they lie inside one that jobs may read."""
     mounts: Sequence[Mount] = ()

@@ -91,6 +91,12 @@ def _cluster(address: str) -> str:
     return address
 
 
+def _importable(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError(f"should be a top-level name that is imported, as in mujoco, not {name!r}")
+    return name
+
+
 def _absolute(path: str) -> str:
     if not path.startswith(("/", "~")) or ":" in path or not path.isprintable():
         raise ValueError(f"should be a folder's full path, such as /opt/go, not {path!r}")
@@ -329,6 +335,8 @@ class Spec(Section):
     """Axes of the grid: metrics, `code_size` or `distance`, each with `[low, high]` or null."""
     requirements: list[Package] = []
     """Python packages to install in the sandbox, as in `scipy>=1.11`."""
+    withheld: list[Annotated[str, AfterValidator(_importable)]] = []
+    """Installed packages that only the evaluator may read, such as the simulator to be imitated."""
     harness: str | None = None
     """Task code that loads beside the candidate, and is as untrusted."""
     params: dict[str, Data] = {}
