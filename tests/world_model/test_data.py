@@ -51,6 +51,19 @@ def test_a_table_gives_the_same_transitions_and_its_names(tmp_path, delimiter):
     assert changes["notes"] == ["Columns left unread: Remark."]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "eps_id,obs_0,obs_1,act,rew,obs_next_0,obs_next_1,done,timeout,next_action",
+        "Episode,State[0],State[1],Action,Reward,NextState[0],NextState[1],Done,Truncated,action_prob",
+    ],
+)
+def test_other_column_names(tmp_path, header):
+    changes = prepared(data=table(tmp_path, lambda rows: [header.split(","), *rows[1:]]))
+    assert_is_the_tank(changes)
+    assert changes["notes"] == [f"Columns left unread: {header.split(',')[-1]}."]
+
+
 def test_other_spellings_and_interleaved_episodes(tmp_path):
     steps = np.arange(COUNT) - np.searchsorted(TANK["episodes"], TANK["episodes"])
     mixed = {name: array[np.argsort(steps, kind="stable")] for name, array in TANK.items()}

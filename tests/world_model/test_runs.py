@@ -109,6 +109,8 @@ async def test_planning_with_a_true_model_beats_random_play(
     plan = "params.plan=true", "params.plan_episodes=1", f"params.plan_steps={steps}"
     artifacts = await reported(TRUE[env], f"params.env={env}", *plan)
     with_model, with_truth, at_random = mean_returns(artifacts)
+    if env == "CartPole-v1":  # Always done: a third of an ordinary step, and all of an ending.
+        assert b"reward and done has an accuracy of 0.667" in artifacts["summary.txt"]
     assert at_random < most_at_random < least < with_model
     assert with_model == pytest.approx(with_truth, rel=0.05)
 
@@ -139,6 +141,13 @@ async def test_a_mujoco_simulator_is_copied_to_plan_with():
     assert at_random < 15 < with_truth
 
 
+def test_to_keep_out_of_every_fight_loses_at_the_time_limit():
+    grid = Grid(0)
+    grid.reset(0)
+    steps = [grid.step(np.array(0))[1:] for _ in range(1000)]
+    assert steps == [(0, False, False)] * 999 + [(-1, False, True)]
+
+
 def test_a_simulator_that_cannot_be_copied_is_found_out():
     class Sealed(Grid):
         def imitate(self, other):
@@ -161,5 +170,6 @@ async def test_the_rest_of_the_report_outlasts_planning(step, words, message):
 
 
 def test_with_no_params_a_run_prints_its_summary(tmp_path):
-    result = atoll("run", "world-model", NATIVE, FEW, "budget.commits=2", "--out", tmp_path / "run")
+    small = FEW, "budget.commits=1", "search.finalists=1"
+    result = atoll("run", "world-model", NATIVE, *small, "--out", tmp_path / "run")
     assert (result.exit_code, "doing nothing" in result.output) == (0, True)

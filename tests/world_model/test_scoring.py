@@ -8,8 +8,9 @@ import pytest
 import pytest_asyncio
 
 from atoll.tasks.bundled.world_model.worlds.archives import read_archive
-from atoll.tasks.bundled.world_model.worlds.metric import Judge, paper_accuracy
+from atoll.tasks.bundled.world_model.worlds.metric import Judge, Predictions, paper_accuracy
 from atoll.tasks.bundled.world_model.worlds.reading import assemble
+from atoll.tasks.bundled.world_model.worlds.recording import Recording
 from tests.support.tasks import as_program, lab_for, shown_to_agent
 from tests.world_model import models
 from tests.world_model.models import IDLE, TRUE, grid_model, lookup_table, model
@@ -33,19 +34,30 @@ async def scored(lab, source, split="search"):
     return await lab.evaluate(as_program(source), split)
 
 
-async def test_the_grid_world_follows_from_its_manual(kind):
-    async with lab_for("world-model", kind, "params.seed=3") as lab:
+def only_what_is_met(task):
+    """The manual, wrong about the two elements that no public episode has."""
+    monsters = np.unique(public_rows(task.public)["states"])[-6:]
+    assert set(monsters // 10) == {20, 21}
+    assert len(set(monsters % 10)) == 3
+    return re.sub(r"(- Elements: .*), 2 (\w+), 3 (\w+)", r"\1, 3 \2, 2 \3", task.description)
+
+
+async def test_the_grid_world_follows_from_its_manual_and_not_from_its_data():
+    async with lab_for("world-model", "native", "params.seed=3") as lab:
         true = await scored(lab, grid_model(lab.task.description))
         other_manual = await scored(lab, grid_model(prepared(transitions=100)["description"]))
         start = await lab.evaluate(lab.task.program, "search")
+        unread = await scored(lab, grid_model(only_what_is_met(lab.task)))
     assert (true.score, true.metrics["error"], true.metrics["drift"]) == (1, 0, 0)
+    assert "predicted correctly" in unread.feedback
+    assert unread.score < 0.95
     assert start.score < 0.4 < other_manual.score < 0.9
     assert start.metrics["do_nothing"] == pytest.approx(start.score, abs=0.001)
 
 
 @pytest.mark.parametrize("env", TRUE)
 async def test_a_true_model_scores_one_and_a_lookup_table_does_not(env):
-    words = f"params.env={env}", "params.transitions=2000"
+    words = f"params.env={env}", "params.transitions=1000"
     async with lab_for("world-model", "native", *words) as lab:
         public = public_rows(lab.task.public)
         true, table = await scored(lab, TRUE[env]), await scored(lab, lookup_table(public))
@@ -59,10 +71,40 @@ async def test_a_true_model_scores_one_and_a_lookup_table_does_not(env):
 
 
 @pytest.mark.parametrize("env", [*ROBOTS, "Humanoid-v4", "HumanoidStandup-v4", "Blackjack-v1"])
-def test_the_rest_of_the_benchmark_is_collected_and_described(env):
+def test_the_rest_of_the_benchmark_is_collected_and_described(tmp_path, monkeypatch, env):
+    monkeypatch.chdir(tmp_path)  # MuJoCo writes a log there.
     changes = prepared(env=env, transitions=100)
     assert changes["splits"] == ["search", "validation", "test"]
     assert "## Observation Space" in changes["description"]
+
+
+def accuracy_of(arrays, after):
+    rows = assemble(Recording(arrays))
+    predicted = Predictions(after, rows.rewards, rows.endings)
+    return Judge(rows, 1e-4).accuracy(rows, predicted, np.ones(len(rows), bool))
+
+
+def test_doing_nothing_is_no_match_in_a_slow_system():
+    slow = walks([100 * n + np.pi + np.arange(20) / 299 for n in range(10)])
+    assert accuracy_of(slow, slow["states"]) == pytest.approx(2 / 3)
+    assert accuracy_of(slow, slow["states"] + 1 / 299) == 1
+
+
+@pytest.mark.parametrize("decimals", [3, 4, 6])
+def test_a_true_model_scores_one_on_rounded_records(decimals):
+    paths = [(np.sin(n) * 0.9 ** np.arange(20)).round(decimals) for n in range(10)]
+    cooling = walks(paths)
+    assert accuracy_of(cooling, 0.9 * cooling["states"]) == 1
+    assert accuracy_of(cooling, 0.8 * cooling["states"]) < 0.85
+
+
+async def test_a_long_episode_is_asked_about_in_pieces_that_give_nothing_away(tmp_path):
+    paths = [10_000 * n + np.random.default_rng(n).random(1300).cumsum() for n in range(3)]
+    data = saved(tmp_path, walks(paths))
+    async with lab_for("world-model", "native", f"params.data={data}") as lab:
+        assert (await scored(lab, models.LOOKS_AHEAD)).score == pytest.approx(2 / 3)
+    rows = assemble(read_archive(data))
+    assert np.bincount(rows.in_pieces().episodes)[1:].tolist() == [500, 500, 299] * 3
 
 
 @in_module_loop

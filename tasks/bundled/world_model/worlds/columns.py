@@ -1,6 +1,7 @@
 """Finds the transitions in a table, by the names of its columns."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ from .settings import Settings
 from .transitions import are_whole
 from .words import listed, note
 
+ONE_COLUMN = ("rewards", "dones", "truncated", "episodes")
 FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-ACTION = re.compile(r"actions?(\d+|_.*)?")
+ACTION = re.compile(r"(action|act)s?(_?\d+)?|actions?_(?!.*(prob|logp|mask|value|name)).*")
+"""Loggers also write such columns as `action_prob`, which are no part of the action."""
 
 
 def read_columns(path: Path, settings: Settings) -> Recording:
@@ -42,20 +45,15 @@ def read_columns(path: Path, settings: Settings) -> Recording:
 def _columns(table: Table) -> dict[str, list[int]]:
     """A part of the state is any column `x` that has a `next_x` or an `x_next`."""
     names = list(map(_folded, table.names))
-    following = {}
-    for at, name in enumerate(names):
-        if (stem := re.sub(r"^next_|_next$", "", name)) != name:
-            if stem not in names:
-                raise BadData(f"there is a column {table.names[at]!r}, but no {stem!r}.")
-            following[names.index(stem)] = at
+    following = dict(_pairs(table, names))
     states = sorted(following)
     single = roles_among(names)
     columns = {
         "states": states,
         "next_states": [following[at] for at in states],
-        "actions": [at for at, name in enumerate(names) if ACTION.fullmatch(name)],
+        "actions": [at for at, name in enumerate(names) if _is_action(name)],
     }
-    for role in ("rewards", "dones", "truncated", "episodes"):
+    for role in ONE_COLUMN:
         if role in single:
             columns[role] = [single[role]]
     needed = ("states", "actions", "rewards", "dones")
@@ -63,6 +61,25 @@ def _columns(table: Table) -> dict[str, list[int]]:
         raise BadData(note("needs_columns", missing=listed(missing), names=listed(table.names)))
     _refuse_unpaired(table, names, states)
     return columns
+
+
+def _pairs(table: Table, names: list[str]) -> Iterator[tuple[int, int]]:
+    """The columns before and after a step. The next action or reward is no part of the state."""
+    for at, name in enumerate(names):
+        stem = _without_next(name)
+        if stem in (name, "") or _is_action(stem) or roles_among([stem]).keys() & ONE_COLUMN:
+            continue
+        if stem not in names:
+            raise BadData(f"there is a column {table.names[at]!r}, but no {stem!r}.")
+        yield names.index(stem), at
+
+
+def _is_action(name: str) -> bool:
+    return bool(ACTION.fullmatch(name)) and name == _without_next(name)
+
+
+def _without_next(name: str) -> str:
+    return "_".join(word for word in name.split("_") if word != "next")
 
 
 def _refuse_unpaired(table: Table, names: list[str], states: list[int]) -> None:
@@ -94,4 +111,5 @@ def _shaped(values: Array, labels: list[str]) -> Array:
 
 
 def _folded(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
+    """`NextState[0]` becomes `next_state_0`."""
+    return re.sub(r"[\W_]+|(?<=[Nn]ext)(?=[A-Z])|(?<=\w)(?=Next)", "_", name).lower().strip("_")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .model import Array
-from .splitting import PUBLIC
+from .splitting import GAP, PUBLIC
 from .transitions import Transitions
 
 ARRAYS, FACTS, PUBLIC_FILE = "held_out/rows.npz", "held_out/facts.json", "public_episodes.npz"
@@ -43,9 +43,15 @@ class Dataset:
     def public(self) -> Transitions:
         return self.rows[self.parts == PUBLIC]
 
-    def scored_on(self, split: str) -> Array:
-        """Data that was too small to split is scored on its public rows."""
-        return np.flatnonzero(self.parts == (split if split in self.parts else PUBLIC))
+    def scored_on(self, split: str) -> tuple[Transitions, Array]:
+        """Its rows and their `is_new`. Data too small to split is scored on its public rows."""
+        chosen = np.flatnonzero(self.parts == (split if split in self.parts else PUBLIC))
+        rows = self.rows[chosen]
+        pieces = rows.in_pieces()
+        # The first state of a piece gives away the last answers of the one before.
+        joins = np.setdiff1d(pieces.last_rows, rows.last_rows)
+        is_fair = ~np.isin(np.arange(len(rows)), joins[:, None] - np.arange(GAP))
+        return pieces[is_fair], self.is_new[chosen][is_fair]
 
     def files(self) -> dict[str, dict[str, bytes]]:
         """The `public` and `private` files, from which `load` reads."""

@@ -1,5 +1,6 @@
 """How good predictions are: by our measure, and by that of the GIF-MCTS paper."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,11 @@ from .transitions import ROUNDING, Transitions, are_whole, flat, kinds
 NEAR_MISS_CREDIT = 0.5
 WORST_ERROR = 1e6
 PAPER_TOLERANCE = 1e-5
+MOST_STEPS_IN_A_DEVIATION = 100
+"""Or in a slow system a whole step would be within the tolerance, and doing nothing would match."""
+ROUNDED_DECIMALS = range(3, 9)
+LAST_DIGIT_SLACK = 5
+"""A true model's inputs were rounded too, and a step may magnify that."""
 
 
 class Predictions(NamedTuple):
@@ -32,10 +38,14 @@ class Marks(NamedTuple):
 class Scale:
     """What counts as a match, and as far, for each column of some recorded values."""
 
-    def __init__(self, values: Array, tolerance: float) -> None:
-        deviation = flat(values).std(axis=0)
+    def __init__(self, values: Array, changes: Array, tolerance: float) -> None:
+        """`changes` says by how much doing nothing misses."""
+        deviation, moves = flat(values).std(axis=0), np.abs(flat(changes))
+        step = moves.sum(axis=0) / np.count_nonzero(moves, axis=0).clip(1)
+        asked = tolerance * np.minimum(deviation, MOST_STEPS_IN_A_DEVIATION * step)
+        unknowable = np.minimum(LAST_DIGIT_SLACK * _last_digit(values), step / 10)
         self._is_whole = are_whole(values)
-        self._allowed = tolerance * deviation + ROUNDING**2
+        self._allowed = np.maximum(asked, unknowable) + ROUNDING**2
         self._unit = np.where(deviation > ROUNDING**2, deviation, 1)
 
     def matches(self, values: Array, true: Array) -> Array:
@@ -57,15 +67,20 @@ class Scale:
 
 class Judge:
     def __init__(self, recorded: Transitions, tolerance: float) -> None:
-        self.states = Scale(np.concatenate([recorded.states, recorded.next_states]), tolerance)
-        self.rewards = Scale(recorded.rewards, tolerance)
-        values, counts = np.unique(recorded.rewards, return_counts=True)
-        self._idle_reward = values[counts.argmax()] if recorded.has_few_rewards else 0.0
+        before, after, rewards = recorded.states, recorded.next_states, recorded.rewards
+        values, counts = np.unique(rewards if recorded.has_few_rewards else 0.0, return_counts=True)
+        self._usual_rewards, self._idle_reward = values, values[counts.argmax()]
+        self.states = Scale(np.concatenate([before, after]), after - before, tolerance)
+        self.rewards = Scale(rewards, rewards - self._idle_reward, tolerance)
 
     def doing_nothing(self, rows: Transitions) -> Predictions:
         """The state stays, nothing ends, and the reward is the usual one or else 0."""
-        count = len(rows)
-        return Predictions(rows.states, np.full(count, self._idle_reward), np.zeros(count, bool))
+        return _constant(rows, self._idle_reward, done=False)
+
+    def best_guess(self, rows: Transitions, is_new: Array) -> float:
+        """The most that a constant reward and done can score. Rare outcomes weigh much."""
+        guesses = product(self._usual_rewards, (False, True))
+        return max(self.accuracy(rows, _constant(rows, *guess), is_new) for guess in guesses)
 
     def mark(self, rows: Transitions, predicted: Predictions) -> Marks:
         idle, endings = self.doing_nothing(rows), rows.endings
@@ -102,6 +117,20 @@ def paper_accuracy(rows: Transitions, predicted: Predictions) -> float:
     rewards = rows.rewards.astype(np.float32).astype(np.float64)
     others = (predicted.rewards == rewards).astype(float) + (predicted.dones == rows.dones)
     return _balanced(np.where(rows.dones, others / 2, (state + others) / 3), kinds(rewards))
+
+
+def _constant(rows: Transitions, reward: float, done: bool) -> Predictions:
+    return Predictions(rows.states, np.full(len(rows), reward), np.full(len(rows), done))
+
+
+def _last_digit(values: Array) -> Array:
+    """For each column, the place that it was rounded to. Coarse values are taken to be exact."""
+    columns = flat(values)
+    places = np.zeros(columns.shape[1])
+    for decimals in reversed(range(ROUNDED_DECIMALS.stop)):
+        is_rounded = (columns.round(decimals) == columns).all(axis=0)
+        places[is_rounded] = 10.0**-decimals if decimals in ROUNDED_DECIMALS else 0
+    return places
 
 
 def _balanced(values: Array, groups: Array) -> float:

@@ -15,11 +15,12 @@ from .describing import describe, labels_of
 from .flaws import examine
 from .grid import Grid
 from .gym_world import GymWorld, missing_packages
+from .model import Array
 from .reading import assemble, read
 from .recording import BadData, Recording
 from .returns import check_planner
 from .settings import Settings
-from .splitting import PUBLIC, UNUSED, split
+from .splitting import PUBLIC, UNUSED, split, split_around
 from .transitions import Transitions
 from .world import World
 
@@ -35,7 +36,7 @@ def prepare(context: Context) -> dict[str, Any]:
     about = _about(world, settings)
     rows, recording = _transitions(world, settings, rng)
     is_usable, flaws = examine(rows, settings.env)
-    dealt, shortages = split(rows[is_usable], rng)
+    dealt, shortages = _split(world, rows[is_usable], rng)
     parts = np.full(len(rows), UNUSED, dealt.dtype)
     parts[is_usable] = dealt
     questions = rows.questions
@@ -59,6 +60,14 @@ def prepare(context: Context) -> dict[str, Any]:
 
 def new_world(settings: Settings) -> World:
     return GymWorld(settings.env, settings.env_options) if settings.env else Grid(settings.seed)
+
+
+def _split(
+    world: World | None, rows: Transitions, rng: np.random.Generator
+) -> tuple[Array, list[str]]:
+    if isinstance(world, Grid) and (is_familiar := world.is_familiar(rows.states)).any():
+        return split_around(is_familiar, rows, rng), []
+    return split(rows, rng)
 
 
 def _missing_packages(settings: Settings) -> list[str]:

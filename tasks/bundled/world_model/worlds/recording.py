@@ -7,12 +7,12 @@ from .model import Array
 REQUIRED = ("states", "next_states", "actions", "rewards", "dones")
 SPELLINGS = {
     "states": ("state", "observation", "obs"),
-    "next_states": ("next_state", "next_observation", "next_obs"),
-    "actions": ("action",),
-    "rewards": ("reward",),
+    "next_states": ("next_state", "next_observation", "next_obs", "obs_next", "new_obs"),
+    "actions": ("action", "act"),
+    "rewards": ("reward", "rew"),
     "dones": ("done", "terminated", "terminal", "termination"),
     "truncated": ("truncated", "truncation", "timeout"),
-    "episodes": ("episode", "episode_id"),
+    "episodes": ("episode", "episode_id", "eps_id"),
 }
 
 

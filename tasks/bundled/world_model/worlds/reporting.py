@@ -38,10 +38,10 @@ def report(candidate: Candidate, context: Context) -> dict[str, str]:
 
 def _accuracy(candidate: Candidate, dataset: Dataset) -> str:
     judge, split = Judge(dataset.rows, dataset.tolerance), dataset.splits[-1]
-    rows = dataset.rows[dataset.scored_on(split)]
+    rows, is_new = dataset.scored_on(split)
     try:
         accuracy, others, drifts, _ = measure(candidate, dataset, split)
-        on_all = paper_accuracy(dataset.rows, predict_hidden(candidate, dataset.rows))
+        on_all = paper_accuracy(dataset.rows, predict_hidden(candidate, dataset.rows.in_pieces()))
     except (CandidateError, Rejected) as error:
         return f"The model fails on some recorded transitions. {error}"
     shown = [f"{_figure(drifts[n - 1])} after {n}" for n in DRIFT_STEPS if n <= len(drifts)]
@@ -54,6 +54,7 @@ def _accuracy(candidate: Candidate, dataset: Dataset) -> str:
         do_nothing=f"{others['do_nothing']:.4f}",
         **{name: f"{_figure(others[name]):<10}" for name in idle},
         **{f"idle_{name}": _figure(value) for name, value in idle.items()},
+        guess=f"{judge.best_guess(rows, is_new):.3f}",
         drift=", ".join(shown) or "none",
         paper=f"{on_all:.3f}",
         idle_paper=f"{paper_accuracy(dataset.rows, judge.doing_nothing(dataset.rows)):.3f}",

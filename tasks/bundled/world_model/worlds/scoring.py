@@ -35,8 +35,7 @@ def measure(candidate: Candidate, dataset: Dataset, split: str) -> Measures:
     advice = feedback(public, predicted, marks, dataset.labels)
     ceiling = 1.0 if (marks.total == 1).all() else BEST_WITH_A_PUBLIC_MISTAKE
 
-    chosen = dataset.scored_on(split)
-    rows, is_new = dataset.rows[chosen], dataset.is_new[chosen]
+    rows, is_new = dataset.scored_on(split)
     predicted = predict_hidden(candidate, rows)
     others = {
         "do_nothing": judge.accuracy(rows, judge.doing_nothing(rows), is_new),

@@ -9,7 +9,8 @@ from .transitions import Transitions
 from .words import note
 
 PUBLIC, UNUSED = "public", ""
-DEAL = (PUBLIC, "search", "test", "validation", PUBLIC)
+HELD_OUT = ("search", "test", "validation")
+DEAL = (PUBLIC, *HELD_OUT, PUBLIC)
 FEWEST_EPISODES, FEWEST_ROWS = 3, 50
 STRETCHES, GAP, FEWEST_ROWS_TO_CUT = 10, 8, 300
 NEW_SHARE = 0.25
@@ -34,12 +35,19 @@ def split(rows: Transitions, rng: np.random.Generator) -> tuple[Array, list[str]
     return parts, notes
 
 
-def _deal(rows: Transitions, rng: np.random.Generator) -> Array:
+def split_around(is_public: Array, rows: Transitions, rng: np.random.Generator) -> Array:
+    """Where it is settled which episodes are public."""
+    parts = np.full(len(rows), PUBLIC, np.array(DEAL).dtype)
+    parts[~is_public] = _deal(rows[~is_public], rng, HELD_OUT)
+    return parts
+
+
+def _deal(rows: Transitions, rng: np.random.Generator, order: tuple[str, ...] = DEAL) -> Array:
     """At random, but one way of ending after another, so that every part gets some of each."""
     last = rows.last_rows
     outcomes = rows.outcomes[last]
     rarest_first = np.lexsort([rng.random(len(last)), outcomes, np.bincount(outcomes)[outcomes]])
-    hands = np.resize(DEAL, len(last))[np.argsort(rarest_first)]
+    hands = np.resize(order, len(last))[np.argsort(rarest_first)]
     return np.repeat(hands, np.diff(last, prepend=-1))
 
 

@@ -1,6 +1,6 @@
 """Recorded steps, as arrays with a row for each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ MAX_WIDTH = 2000
 MAX_NUMBERS = 8_000_000
 """In all the arrays. With their public share, they fit in the reply of `prepare`."""
 FEW_REWARDS = 16
+LONGEST_PIECE = 500
 ROUNDING = 1e-6
 """Relative. Simulators keep more digits than the float32 that they record."""
 
@@ -34,6 +35,10 @@ class Transitions:
 
     def __getitem__(self, rows: Array) -> "Transitions":
         return Transitions(**{name: array[rows] for name, array in vars(self).items()})
+
+    def in_pieces(self) -> "Transitions":
+        """With long episodes cut up, since each step of the longest costs a message."""
+        return replace(self, episodes=np.cumsum(self.steps % LONGEST_PIECE == 0))
 
     @property
     def endings(self) -> Array:
