@@ -60,7 +60,7 @@ def test_output(actual, expected, same):
     ids=lambda value: repr(value)[:20],
 )
 def test_results(actual, expected, same):
-    assert same_result(actual, expected, 1e-6) == same
+    assert same_result(actual, expected, 1e-6, wrapped=True) == same
 
 
 @asynccontextmanager
@@ -88,6 +88,8 @@ async def double(kind, tmp_path_factory):
         "import threading\nthreading.Timer(0.05, lambda: print(2 * int(input()))).start()",
         "import atexit\natexit.register(print, 2 * int(input()))",
         "import sys\nprint('debug', file=sys.stderr)\nprint(2 * int(input()))\nsys.stdout.close()",
+        "import os, sys\nclass Out:\n    def write(self, x): os.write(1, x.encode())\n"
+        "    def flush(self): pass\nsys.stdout = Out()\nprint(2 * int(input()))",
         "import math\nmath.runs = getattr(math, 'runs', 1) + 1\nprint(math.runs * int(input()))",
     ],
 )
@@ -192,6 +194,12 @@ async def test_calls(tmp_path):
     assert "debug" in wrong.feedback and "not a set" in wrong.feedback
     assert "does not define `flip`" in missing.failure.message
     assert "ZeroDivisionError" in raising.failure.message
+
+
+async def test_an_item_is_no_list_unless_every_result_is_wrapped(tmp_path):
+    problem = write_problem(tmp_path / "p", [[1], [2]], [[1], []], fn_name="odds")
+    async with judging(problem) as judge:
+        assert (await judge("def odds(n): return n if n % 2 else []")).score == 0.5
 
 
 @pytest.mark.parametrize("call", [False, True])

@@ -74,10 +74,14 @@ def wanderer(seen):
     return answer(seen, f"# {mark}\n{program}")
 
 
-@pytest.mark.parametrize("policy", ["gif-mcts", "worldcoder"])
-def test_a_killed_run_decides_as_an_unbroken_one(tmp_path, policy):
+# A lost request is billed at its worst, and `tree` weighs costs unless `thrift` is 0.
+THRIFTLESS = "search={mode: one-shot, islands: 1, policy_params: {thrift: 0}}"
+
+
+@pytest.mark.parametrize("method", ["--preset=gif-mcts", "--preset=worldcoder", THRIFTLESS])
+def test_a_killed_run_decides_as_an_unbroken_one(tmp_path, method):
     whole, killed = tmp_path / "whole", tmp_path / "killed"
-    words = ["--preset", policy, "budget.commits=10"]
+    words = [method, "budget.commits=10", "search.finalists=1"]
 
     def script(seen):
         return Fail("stall") if len(server.requests) == 6 else wanderer(seen)
@@ -90,8 +94,11 @@ def test_a_killed_run_decides_as_an_unbroken_one(tmp_path, policy):
         assert summary_of("resume", killed)["commits"] == 10
         summary_of("run", *setup(server, tmp_path), *words, "--out", whole)
 
-    assert decisions(killed) == decisions(whole)
-    assert len({turn["commit"] for turn in decisions(whole)}) > 2
+    resumed, unbroken = decisions(killed), decisions(whole)
+    for turn in (*resumed, *unbroken):
+        turn["reasons"].pop("cost", None)
+    assert resumed == unbroken
+    assert len({turn["commit"] for turn in unbroken}) > 2
 
 
 def test_generate_shows_a_start_that_works_as_the_interface(task, tmp_path):

@@ -120,7 +120,7 @@ def _run_script(code: CodeType, answer: IO[bytes]) -> None:
         # What the interpreter does on its way out, which threads and buffers rely on.
         threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()
-        if not sys.stdout.closed:
+        if not getattr(sys.stdout, "closed", False):
             sys.stdout.flush()
         vars(main).clear()
         gc.collect()

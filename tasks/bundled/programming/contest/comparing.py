@@ -23,11 +23,11 @@ def same_output(actual: str, expected: str, tolerance: float) -> bool:
     )
 
 
-def same_result(actual: str, expected: str, tolerance: float) -> bool:
-    """Both are JSON. APPS often wraps the expected value in a list of its own."""
+def same_result(actual: str, expected: str, tolerance: float, wrapped: bool = False) -> bool:
+    """Both are JSON. Where it is `wrapped`, the expected value may lie in a list of its own."""
     try:
         ours, theirs = (json.loads(text, parse_int=Decimal) for text in (actual, expected))
-        return _same(ours, theirs, tolerance) or _same([ours], theirs, tolerance)
+        return _same(ours, theirs, tolerance) or (wrapped and _same([ours], theirs, tolerance))
     except (ValueError, RecursionError):
         return False
 

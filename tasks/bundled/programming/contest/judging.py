@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Enum
+from functools import partial
 from time import monotonic
 from typing import NamedTuple
 
@@ -82,7 +83,8 @@ class Judge:
         """The program can change the harness, so a reply may be anything."""
         match reply:
             case (True, str(answer), str(remarks)):
-                same = same_result if self._function else same_output
+                same_value = partial(same_result, wrapped=self._settings.problem.wrapped)
+                same = same_value if self._function else same_output
                 right = same(answer, case.expected, self._settings.tolerance)
                 return Result(case, Verdict.PASSED if right else Verdict.WRONG, answer, remarks)
             case (False, str(answer), str(remarks)):
