@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from docker import DockerClient
 from docker.errors import APIError, BuildError, DockerException, ImageNotFound
 
+from atoll.sandbox.inside.settings import EVALUATORS_GROUP, PACKAGE_FORMS
 from atoll.sandbox.interface import Dockerfile, Files, SandboxError, Setup
 from atoll.sandbox.requirements import install_arguments
 
@@ -29,6 +30,15 @@ compileall.compile_dir(os.path.dirname(os.__file__), quiet=2)
 for folder in site.getsitepackages():
     shutil.rmtree(folder + "/atoll", ignore_errors=True)
 """
+_WITHHOLD = f"""\
+import glob, os, sys
+others = [glob.glob(top + "/lib*/python3*/*-packages") for top in ("/usr", "/usr/local")]
+for folder in sum(others, sys.path[1:]):
+    for pattern in sys.argv[1:]:
+        for path in glob.glob(glob.escape(folder) + "/" + pattern):
+            os.chown(path, 0, {EVALUATORS_GROUP})
+            os.chmod(path, 0o750)
+"""
 
 
 def ensure_image(engine: DockerClient, setup: Setup) -> str:
@@ -45,6 +55,8 @@ def ensure_image(engine: DockerClient, setup: Setup) -> str:
         f"RUN {json.dumps(['python3', '-c', _PREPARE])}\n"
         f"RUN {json.dumps([*install, *install_arguments(setup.requirements)])}\n"
     )
+    if patterns := [form.format(name) for name in setup.withheld for form in PACKAGE_FORMS]:
+        recipe += f"RUN {json.dumps(['python3', '-c', _WITHHOLD, *patterns])}\n"
     failure = (
         f"Could not add the requirements to {name}. It needs python3 with pip, and each "
         "package needs a wheel."

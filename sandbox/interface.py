@@ -28,7 +28,7 @@ class Compartment(StrEnum):
 
     ANALYSIS = "analysis"  # the public files, at their paths in its folder
     CANDIDATE = "candidate"  # the same
-    EVALUATOR = "evaluator"  # the same, and the private files under `Cell.private`
+    EVALUATOR = "evaluator"  # the same, and the private files, there and under `Cell.private`
 
 
 @dataclass(frozen=True, slots=True)

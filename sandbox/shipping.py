@@ -1,26 +1,30 @@
 """How a supervisor starts: a few lines on its command line, and the rest over its input."""
 
-import json
+import marshal
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from atoll.sandbox.interface import Plain, Setup
+from atoll.sandbox.bytecode import bytecode_of, cache_path
+from atoll.sandbox.interface import Compartment, Files, Plain, Setup
 
 _BOOTSTRAP = """\
-import json, os, sys
-settings, code = json.loads(sys.stdin.buffer.readline())
+import marshal, os, sys
+settings, code = marshal.load(sys.stdin.buffer)
 os.umask(0o022)
 os.mkdir(settings["root"], 0o700)
 sys.path.insert(0, settings["root"] + "/code")
-for path, text in code.items():
-    path = sys.path[0] + "/" + path
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "wb") as file:
-        file.write(text.encode("latin-1"))
+for folder in {os.path.dirname(path) for path in code}:
+    os.makedirs(sys.path[0] + "/" + folder, exist_ok=True)
+while code:
+    path, content = code.popitem()
+    with open(sys.path[0] + "/" + path, "wb") as file:
+        file.write(content)
 from atoll.sandbox.inside.keeper import main
 main(settings)
 """
+_MARSHAL_VERSION = 4  # Every Python that a sandbox may run reads it.
+_SHARED_MODULES = ("__init__.py", "interface.py", "wire.py", "frames.py", "bytecode.py")
 
 PYTHON_ARGUMENTS = ("-I", "-S", "-c", _BOOTSTRAP)
 
@@ -28,19 +32,26 @@ PYTHON_ARGUMENTS = ("-I", "-S", "-c", _BOOTSTRAP)
 def shipment(setup: Setup, place: Mapping[str, Plain]) -> bytes:
     """The supervisor's first input. `place` holds the `Settings` that depend on where it runs."""
     here = Path(__file__).parent
-    modules = [here / name for name in ("__init__.py", "interface.py", "wire.py", "frames.py")]
-    modules += here.glob("inside/*.py")
-    code = {
-        "atoll/__init__.py": b"",
-        **{f"atoll/sandbox/{m.relative_to(here).as_posix()}": m.read_bytes() for m in modules},
-        **setup.code,
-    }
+    paths = [*(here / name for name in _SHARED_MODULES), *here.glob("inside/*.py")]
+    own = shippable({f"atoll/sandbox/{path.relative_to(here).as_posix()}": path for path in paths})
     settings = {
         "network": setup.network,
         "gpu": setup.gpu,
-        "preload": {compartment: list(names) for compartment, names in setup.preload.items()},
+        "preload": _as_plain(setup.preload),
+        "withheld": list(setup.withheld),
+        "lean_preload": _as_plain(setup.lean_preload),
         "env": {name: os.environ[name] for name in setup.env if name in os.environ},
         **place,
     }
-    texts = {path: content.decode("latin-1") for path, content in code.items()}
-    return json.dumps([settings, texts]).encode() + b"\n"
+    code = {"atoll/__init__.py": b"", **own, **setup.code}
+    return marshal.dumps((settings, code), _MARSHAL_VERSION)
+
+
+def shippable(paths: Mapping[str, Path]) -> Files:
+    """Atoll's own modules as `Setup.code`, each with its bytecode."""
+    sources = {name: path.read_bytes() for name, path in paths.items()}
+    return sources | {cache_path(name): bytecode_of(str(path)) for name, path in paths.items()}
+
+
+def _as_plain(preload: Mapping[Compartment, Sequence[str]]) -> Plain:
+    return {str(compartment): list(names) for compartment, names in preload.items()}

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import fields
+from operator import attrgetter
 from pathlib import PurePosixPath
 
 from atoll.sandbox import wire
@@ -13,6 +14,7 @@ from atoll.sandbox.interface import (
     Ending,
     Files,
     Job,
+    Limits,
     Plain,
     Result,
     SandboxError,
@@ -25,6 +27,7 @@ Launch = Callable[[], Awaitable[Link]]
 _ATTEMPTS = 3
 _MAX_PATH_BYTES = 2000
 _MAX_ITEMS = 1_000_000  # Decoding holds up the host's event loop.
+_fields_of_limits = attrgetter(*(field.name for field in fields(Limits)))  # `astuple` is slow.
 
 
 class SupervisedSandbox:
@@ -145,10 +148,11 @@ def _order(job: Job) -> Plain:
         "compartment": job.compartment.value,
         "entry": job.entry,
         "argument": wire.encode(job.argument),
-        "limits": astuple(job.limits),
+        "limits": _fields_of_limits(job.limits),
         "files": dict(job.files),
         "candidate": job.candidate and _order(job.candidate),
         "collect": job.collect,
+        "lean": job.lean,
     }
 
 

@@ -13,6 +13,7 @@ from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Resu
 from atoll.sandbox.opening import open_sandbox
 from atoll.tasks import replies
 from atoll.tasks.building import build_failure, build_job
+from atoll.tasks.lean import is_lean
 from atoll.tasks.results import (
     Analysis,
     Ancestor,
@@ -25,7 +26,13 @@ from atoll.tasks.results import (
 from atoll.tasks.runtime.errors import cause_of_death
 from atoll.tasks.runtime.program import Program
 from atoll.tasks.runtime.text import DETAIL_CHARS, clip, paragraphs, printed_by
-from atoll.tasks.shipping import ANALYSIS_MODULE, CANDIDATE_MODULE, EVALUATOR_MODULE, setup_for
+from atoll.tasks.shipping import (
+    ANALYSIS_MODULE,
+    CANDIDATE_MODULE,
+    EVALUATOR_MODULE,
+    setup_for,
+    worth_compiling,
+)
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 
@@ -39,6 +46,11 @@ GRACE_SECONDS = 5
 REPLY_MB = 1024
 """Room for an evaluator to decode the largest reply, so that a candidate cannot starve it."""
 WORKSPACE_TOO_LARGE = "The workspace grew too large to keep, so the script's changes were undone."
+
+
+class _Opening(replies.Opening):
+    bytecode: replies.SafeFiles
+    """Of the evaluator's modules. Jobs cannot write it, so each would compile them anew."""
 
 
 @asynccontextmanager
@@ -76,6 +88,7 @@ class Lab:
         self._sandbox = sandbox
         self._seed = seed
         self._hooks: list[str] = []
+        self._is_lean = False
 
     @property
     def sandbox(self) -> str:
@@ -151,15 +164,16 @@ class Lab:
         return self.task.source.parent / self.task.spec.evaluator
 
     async def _open(self, prepared: bool) -> None:
-        await self._share()
-        outcome, _ = await self._call("open", prepared, None if prepared else self.task.program)
+        await self._share({})
+        request = prepared, worth_compiling(self.task)
+        outcome, _ = await self._call("open", request, None if prepared else self.task.program)
         if failure := outcome.failure:
             # `Rejected` speaks of the user's settings; anything else is a fault in the file.
             culprit = self.task.name if failure.blame == "candidate" else self._evaluator
             raise SpecError(f"{culprit}: {clip(failure.detail, DETAIL_CHARS)}")
         shared = self.task.public, self.task.private
         try:
-            opening = replies.Opening.model_validate(outcome.value)
+            opening = _Opening.model_validate(outcome.value)
             if opening.changes:
                 self.task = replies.prepared(self.task, opening.changes)
         except ValueError as error:
@@ -173,12 +187,14 @@ class Lab:
         for path in (*self.task.program, *self.task.public, *self.task.private):
             if path.partition("/")[0] in self.task.spec.data:
                 raise SpecError(f"{self._evaluator}: prepare gave {path!r} a name from data.")
-        if (self.task.public, self.task.private) != shared:
-            await self._share()
+        if opening.bytecode or (self.task.public, self.task.private) != shared:
+            await self._share(opening.bytecode)
 
-    async def _share(self) -> None:
+    async def _share(self, bytecode: Files) -> None:
         # The evaluator works among the private files, so those that `prepare` made go there too.
-        await self._sandbox.share(self.task.public, {**self.task.public, **self.task.private})
+        files = {**self.task.public, **self.task.private}
+        await self._sandbox.share(self.task.public, {**bytecode, **files})
+        self._is_lean = is_lean(files, beside=self.task.program)
 
     async def _value_of(
         self,
@@ -230,6 +246,9 @@ class Lab:
     ) -> Job:
         task = self.task
         alone = task.spec.limits.alone and program is not None
+        # Both or neither, since an array from one would make the other import NumPy.
+        lean = self._is_lean and is_lean(program or {}, beside=task.public)
+        candidate = None if program is None else self._candidate_job(program, built, limits, lean)
         order = {
             "verb": verb,
             "argument": argument,
@@ -250,11 +269,12 @@ class Lab:
             f"{EVALUATOR_MODULE}:run",
             order,
             _evaluator_limits(limits),
-            candidate=None if program is None else self._candidate_job(program, built, limits),
+            candidate=candidate,
             alone=alone,
+            lean=lean,
         )
 
-    def _candidate_job(self, program: Files, built: Files, limits: Limits) -> Job:
+    def _candidate_job(self, program: Files, built: Files, limits: Limits, lean: bool) -> Job:
         harness = self._harness()
         files = {path: built[path] for path in built if path.partition("/")[0] not in harness}
         layout = {
@@ -263,7 +283,7 @@ class Lab:
             "harness": next(iter(harness), None),
         }
         entry = f"{CANDIDATE_MODULE}:serve"
-        return Job(Compartment.CANDIDATE, entry, layout, limits, {**files, **harness})
+        return Job(Compartment.CANDIDATE, entry, layout, limits, {**files, **harness}, lean=lean)
 
     def _harness(self) -> Files:
         path = self.task.spec.harness

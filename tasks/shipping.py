@@ -1,13 +1,17 @@
 """What a task's sandbox is set up with: Atoll's own code for it, and the modules to warm."""
 
 import ast
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
 import atoll
 from atoll.sandbox.interface import Compartment, Dockerfile, Files, Setup
+from atoll.sandbox.shipping import shippable
+from atoll.tasks import lean
 from atoll.tasks.datasets import mounts
 from atoll.tasks.runtime.scripts import WARM_PACKAGE
 from atoll.tasks.spec import SpecError
@@ -18,6 +22,8 @@ ANALYSIS_MODULE = "atoll.tasks.runtime.analysis"
 CANDIDATE_MODULE = "atoll.tasks.runtime.server"
 EVALUATOR_MODULE = "atoll.tasks.runtime.hooks"
 
+_MODULE_PATH = re.compile(r"(?:[\w-]{1,50}/){0,10}[\w-]{1,50}\.py")
+_COMPILED_BYTES = 1 << 19
 _SYSTEM_FOLDERS = {
     f"{top}/{name}" for top in ("", "/usr", "/usr/local") for name in ("bin", "sbin", "lib")
 }
@@ -32,7 +38,9 @@ def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
         code={**_runtime_code(), **warm_code},
         requirements=task.spec.requirements,
         preload=_preload(task, warm),
+        lean_preload=_lean_preload(task),
         hidden=[*_users_places(task), *hidden],
+        withheld=task.spec.withheld,
         mounts=list(mounts(task.spec.data, dict.fromkeys(hidden, "the run"))),
         image=settings.image,
         dockerfile=_dockerfile(task),
@@ -45,6 +53,15 @@ def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
         ray=settings.ray,
         slots=settings.slots,
     )
+
+
+def worth_compiling(task: Task) -> list[str]:
+    """The modules that an evaluator may import: the nearest, where a folder holds very many."""
+    files = {**task.public, **task.private}
+    paths = [path for path in files if _MODULE_PATH.fullmatch(path)]
+    paths.sort(key=lambda path: (path.count("/"), len(files[path])))
+    totals = accumulate(len(files[path]) for path in paths)
+    return [path for path, total in zip(paths, totals, strict=True) if total <= _COMPILED_BYTES]
 
 
 def _dockerfile(task: Task) -> Dockerfile | None:
@@ -78,7 +95,7 @@ def _runtime_code() -> Files:
         "atoll/__init__.py": Path(atoll.__file__),
         "atoll/tasks/__init__.py": here / "__init__.py",
     }
-    return {name: path.read_bytes() for name, path in (packages | runtime).items()}
+    return shippable(packages | runtime)
 
 
 def _warm_modules(task: Task) -> dict[str, bytes]:
@@ -106,6 +123,15 @@ def _preload(task: Task, warm: Iterable[str]) -> dict[Compartment, list[str]]:
         Compartment.ANALYSIS: [ANALYSIS_MODULE, *sorted(program)],
         Compartment.CANDIDATE: [CANDIDATE_MODULE, *sorted(program | harness)],
         Compartment.EVALUATOR: [EVALUATOR_MODULE, *sorted(evaluator), *warm],
+    }
+
+
+def _lean_preload(task: Task) -> dict[Compartment, list[str]]:
+    if not lean.is_lean({**task.public, **task.private, **task.program}):
+        return {}
+    return {
+        Compartment.CANDIDATE: [CANDIDATE_MODULE, *lean.PRELOADED],
+        Compartment.EVALUATOR: [EVALUATOR_MODULE, *lean.PRELOADED],
     }
 
 

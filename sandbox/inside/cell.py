@@ -1,13 +1,11 @@
 """A job's own process: reads its brief, confines itself and calls the entry function."""
 
 import fcntl
-import importlib
 import os
 import signal
 import socket
 import sys
-import tempfile
-import threading
+from _thread import allocate_lock  # `threading` would run a handler of its own in each fork.
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,19 +19,22 @@ from atoll.sandbox.interface import ChannelError, Ending, Limits, Plain
 STARTED, RETURNED, SPAWN, STOP, AWAIT_END, ASK = (bytes([letter]) for letter in b"BRSKWA")
 
 _READ_BYTES = 1 << 16
+_LAST_DESCRIPTOR = os.sysconf("SC_OPEN_MAX")
+_ROOM_FOR_A_DESCRIPTOR = socket.CMSG_LEN(4)
 
 
-def run_job(links: list[socket.socket], confine_job: ConfineJob) -> int:
+def run_job(links: list[socket.SocketType], confine_job: ConfineJob) -> int:
     """Returns the exit code."""
-    for link in links:
-        link.set_inheritable(False)
     control = SocketChannel(links[0])
     (brief,) = frames.unpack(control.read_frame(sys.maxsize))
     set_backstops(Limits(*brief["limits"]))
     confine_job(brief)
+    _close_all_but(links)
     linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     os.chdir(brief["work"])
-    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = brief["home"]
+    os.environ["HOME"] = os.environ["TMPDIR"] = brief["home"]
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = brief["home"]
     if numpy := sys.modules.get("numpy"):  # `random` reseeds itself on a fork.
         numpy.random.seed(numpy.frombuffer(os.urandom(16), "uint32"))
     control.write_frame(STARTED)
@@ -42,7 +43,8 @@ def run_job(links: list[socket.socket], confine_job: ConfineJob) -> int:
     module, _, function = brief["entry"].partition(":")
     pid = os.getpid()
     try:
-        entry = getattr(importlib.import_module(module), function)
+        __import__(module)
+        entry = getattr(sys.modules[module], function)
         value = entry(cell, wire.decode(brief.pop("argument")))
         if os.getpid() == pid:  # A copy forked by the job may come back this way too.
             control.write_frame(RETURNED + wire.encode(value))
@@ -58,8 +60,21 @@ def run_job(links: list[socket.socket], confine_job: ConfineJob) -> int:
     return 0
 
 
+def adopt_link(descriptor: int) -> socket.SocketType:
+    os.set_inheritable(descriptor, False)
+    return socket.SocketType(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
+
+
+def _close_all_but(links: list[socket.SocketType]) -> None:
+    start = 3
+    for kept in (*sorted(link.fileno() for link in links), _LAST_DESCRIPTOR):
+        if start < kept:
+            os.closerange(start, kept)
+        start = kept + 1
+
+
 class SocketChannel:
-    def __init__(self, link: socket.socket) -> None:
+    def __init__(self, link: socket.SocketType) -> None:
         self.link = link
         self.peer_hung_up = False
         self._unread = b""
@@ -130,15 +145,15 @@ class JobCell:
         self, control: SocketChannel, private: str | None, channel: SocketChannel | None
     ) -> None:
         self._control = control
-        self._private = private
+        self._private = private and Path(private)
         self._channel = channel
-        self._one_thread = threading.Lock()
+        self._one_thread = allocate_lock()
 
     @property
     def private(self) -> Path:
-        if self._private is None:
+        if not self._private:
             raise RuntimeError("only an evaluator has private files")
-        return Path(self._private)
+        return self._private
 
     @property
     def channel(self) -> SocketChannel:
@@ -152,10 +167,9 @@ class JobCell:
     def spawn(self) -> "CandidateProcess":
         with self._one_request():
             self._control.write_frame(SPAWN)
-            _, descriptors, _, _ = socket.recv_fds(self._control.link, 1, 1)
+            _, rights, _, _ = self._control.link.recvmsg(1, _ROOM_FOR_A_DESCRIPTOR)
             number = self._reply()
-        link = socket.socket(fileno=descriptors[0])
-        link.set_inheritable(False)
+        link = adopt_link(int.from_bytes(rights[0][2], sys.byteorder))
         return CandidateProcess(self, number, SocketChannel(link))
 
     def ask_host(self, question: Plain) -> Plain:

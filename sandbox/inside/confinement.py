@@ -7,9 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from atoll.sandbox.inside import landlock, linux, seccomp
-from atoll.sandbox.inside.folders import EVALUATORS_GROUP
 from atoll.sandbox.inside.readable import Readable
-from atoll.sandbox.inside.settings import Settings
+from atoll.sandbox.inside.settings import EVALUATORS_GROUP, Settings
 from atoll.sandbox.interface import Compartment, Limits, Plain
 
 ConfineJob = Callable[[Plain], None]
@@ -50,13 +49,13 @@ def _confine_natively(settings: Settings, compartment: str) -> tuple[ConfineJob,
     data = [mount["path"] for mount in settings["mounts"] if mount["public"] or "private" in sides]
     fixed = [(path, landlock.READ) for path in (f"{root}/code", *data)]
     shared = [(f"{root}/{side}", landlock.READ) for side in sides]
-    coarse = [*readable.coarse_rules(), *fixed]
+    coarse = list(landlock.open_rules([*readable.coarse_rules(), *fixed]))
     landlock.restrict([*readable.exact_rules(), *fixed, *shared, (f"{root}/jobs", landlock.WRITE)])
     linux.drop_capabilities()
 
     def confine_job(brief: Plain) -> None:
         own = [(brief[name], landlock.WRITE) for name in ("work", "home")]
-        landlock.restrict([*coarse, *own, *((brief[side], landlock.READ) for side in sides)])
+        landlock.restrict([*own, *((brief[side], landlock.READ) for side in sides)], coarse)
         # This counts all of the user's threads, so it must leave room for their other work.
         _cap(
             resource.RLIMIT_NPROC, linux.thread_count() + Limits(*brief["limits"]).processes + 4096

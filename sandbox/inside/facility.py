@@ -1,14 +1,15 @@
 """What all jobs of one supervisor have in common."""
 
 import asyncio
-import compileall
+import itertools
 import os
-import random
+import py_compile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import cache_from_source
 
-from atoll.sandbox.inside.folders import Shared
+from atoll.sandbox.inside.folders import Shared, walk
 from atoll.sandbox.inside.guard import Guard
 from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.mounts import admit_to_container
@@ -27,27 +28,28 @@ class Facility:
         self._settings = settings
         self._in_container = settings["kind"] == "docker"
         self._guard = Guard() if settings["kind"] == "native" else None
-        self._servers: dict[str, Server] = {}
+        self._servers: dict[tuple[str, bool], Server] = {}
+        self._editions = itertools.count()
         self._tasks: set[asyncio.Task[None]] = set()
         # The kernel counts a user's processes across containers, so each starts somewhere else.
         self._free_users = deque(_USER_IDS if self._in_container else ())
-        self._free_users.rotate(random.randrange(len(_USER_IDS)))
+        self._free_users.rotate(int.from_bytes(os.urandom(4)))
         for name in ("public", "private", "jobs"):
             os.mkdir(f"{self.root}/{name}", 0o711)
-        compileall.compile_dir(f"{self.root}/code", quiet=2)
+        _compile_the_rest(f"{self.root}/code")
         if self._in_container:
             # CUDA cannot start without /proc.
             _seal_container(self.root, left_open=["/proc"] if settings["gpu"] else [])
             for mount in self.mounts:
                 admit_to_container(mount)
 
-    def server(self, compartment: str) -> Server:
-        if compartment not in self._servers:
-            self._servers[compartment] = Server(self._settings, compartment, self._guard)
-        return self._servers[compartment]
+    def server(self, compartment: str, lean: bool) -> Server:
+        if (key := (compartment, lean)) not in self._servers:
+            self._servers[key] = Server(self._settings, compartment, lean, self._guard)
+        return self._servers[key]
 
     def new_shared(self) -> Shared:
-        return Shared(self.root, by_user_id=self._in_container)
+        return Shared(self.root, next(self._editions), by_user_id=self._in_container)
 
     def keep(self, task: asyncio.Task[None]) -> asyncio.Task[None]:
         """Hold on to a task, and make its failure the supervisor's."""
@@ -79,6 +81,13 @@ class Facility:
         self._tasks.remove(task)
         if not task.cancelled():
             task.result()
+
+
+def _compile_the_rest(code: str) -> None:
+    """Jobs cannot write bytecode, and what was shipped may be for another version of Python."""
+    for path, _ in list(walk(code)):
+        if path.endswith(".py") and not os.path.exists(cache_from_source(path)):
+            py_compile.compile(path, quiet=2)
 
 
 def _seal_container(root: str, left_open: list[str]) -> None:

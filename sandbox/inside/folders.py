@@ -5,9 +5,9 @@ import stat
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from atoll.sandbox.inside.settings import EVALUATORS_GROUP
 from atoll.sandbox.interface import Files, Mount
 
-EVALUATORS_GROUP = 9999
 MAX_COLLECTED_FILES = 2000
 MAX_COLLECTED_BYTES = 32 << 20
 
@@ -18,9 +18,9 @@ _LONG_PATH = 1000
 class Shared:
     """One edition of the public and private files. It lasts while anyone holds it."""
 
-    def __init__(self, root: str, *, by_user_id: bool) -> None:
-        name = os.urandom(8).hex()
-        self.public, self.private = f"{root}/public/{name}", f"{root}/private/{name}"
+    def __init__(self, root: str, edition: int, *, by_user_id: bool) -> None:
+        # A short name, since a link to a long path takes a block of the disk.
+        self.public, self.private = f"{root}/public/{edition}", f"{root}/private/{edition}"
         self.public_paths: set[str] = set()
         self._holders = 1
         os.mkdir(self.public)
@@ -54,6 +54,10 @@ class Shared:
                 path = os.path.dirname(path)
         return folders
 
+    @cached_property
+    def private_names(self) -> set[str]:
+        return set(os.listdir(self.private))
+
     def hold(self) -> None:
         self._holders += 1
 
@@ -67,24 +71,31 @@ class Shared:
 class Area:
     """A job's working folder and home. Its name cannot be guessed."""
 
-    def __init__(self, root: str, files: Files, shared: Shared, user: int | None) -> None:
+    def __init__(self, root: str, files: Files, user: int | None) -> None:
         self.path = f"{root}/jobs/{os.urandom(12).hex()}"
         self.work, self.home = f"{self.path}/work", f"{self.path}/home"
         self._user = user
-        self._public = shared.public_paths
+        self._public: set[str] = set()
         self._given = set(files)
         os.mkdir(self.path, 0o710)
         if user is not None:
             os.chown(self.path, 0, user)  # The job cannot open this one up to other jobs.
         self._make_folder(self.work)
         self._make_folder(self.home)
-        folders = {path[:end] for path in files for end, mark in enumerate(path) if mark == "/"}
-        for folder in sorted(folders):
+        self._folders = {folder for path in files for folder in _folders_above(path)}
+        for folder in sorted(self._folders):
             self._make_folder(f"{self.work}/{folder}")
         for path, content in files.items():
             _append(f"{self.work}/{path}", content)
             self._hand_over(f"{self.work}/{path}")
-        self._link_public("", shared, folders)
+
+    def link(self, shared: Shared, *, private: bool) -> None:
+        """Add the shared files. The job's own come before private ones, and those before public."""
+        self._public = shared.public_paths
+        names = shared.private_names - self._given - self._folders if private else set()
+        for name in names:
+            os.symlink(f"{shared.private}/{name}", f"{self.work}/{name}")
+        self._link_public(shared.public_folders[""] - names, shared)
 
     def collect(self) -> Files | None:
         """The files of a job that has ended, or None if they are too many or out of reach."""
@@ -109,15 +120,15 @@ class Area:
         is_odd = not name.isprintable() or "\\" in name or len(os.fsencode(name)) > _LONG_PATH
         return not (is_odd or name in self._public or "__pycache__" in name.split("/"))
 
-    def _link_public(self, folder: str, shared: Shared, own_folders: set[str]) -> None:
-        for path in shared.public_folders[folder] - self._given:
+    def _link_public(self, paths: set[str], shared: Shared) -> None:
+        for path in paths - self._given:
             entries = shared.public_folders.get(path)
-            if path in own_folders:
+            if path in self._folders:
                 if entries:
-                    self._link_public(path, shared, own_folders)
+                    self._link_public(entries, shared)
             elif entries and len(entries) < _LINK_WHOLE_FROM:
                 self._make_folder(f"{self.work}/{path}")
-                self._link_public(path, shared, own_folders)
+                self._link_public(entries, shared)
             else:
                 os.symlink(f"{shared.public}/{path}", f"{self.work}/{path}")
 
@@ -165,6 +176,11 @@ def remove_tree(top: str) -> None:
             folders.append(path)
     for folder in reversed(folders):
         os.rmdir(folder)
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
 
 
 def _append(path: str, content: bytes) -> None:

@@ -1,4 +1,8 @@
-"""A warm process that forks one child for each job. It never sees a job's data."""
+"""A warm process that forks one child for each job. It never sees a job's data.
+
+Each page of memory that the server or a child touches after a fork is copied, and to use an object
+is to touch it. So what runs for each job is kept short, and to few modules.
+"""
 
 import gc
 import importlib
@@ -7,26 +11,32 @@ import select
 import signal
 import site
 import socket
+import struct
 import sys
-import tempfile
 import traceback
 from typing import NoReturn
 
 from atoll.sandbox import wire
 from atoll.sandbox.inside import linux
-from atoll.sandbox.inside.cell import run_job
+from atoll.sandbox.inside.cell import adopt_link, run_job
 from atoll.sandbox.inside.confinement import ConfineJob, confine_server
-from atoll.sandbox.inside.parallel import adapt_multiprocessing
+from atoll.sandbox.inside.parallel import adapt_multiprocessing, adapt_when_imported
 from atoll.sandbox.inside.settings import Settings
 
 MESSAGE_BYTES = 1 << 17
+NEWS = struct.Struct("ii")
+"""Of a child: its process id, and `RUNNING` or its exit code."""
+RUNNING = 256
+
+_NAME_BYTES = 256
+_ROOM_FOR_DESCRIPTORS = socket.CMSG_LEN(struct.calcsize("3i"))
 
 
 def main() -> None:
     supervisor = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    settings, compartment, variables = wire.decode(supervisor.recv(MESSAGE_BYTES))
+    settings, compartment, lean, variables = wire.decode(supervisor.recv(MESSAGE_BYTES))
     try:
         confine_job, listener = confine_server(settings, compartment)
     except linux.Unsupported as refusal:
@@ -36,24 +46,39 @@ def main() -> None:
     socket.send_fds(supervisor, [wire.encode(("confined",))], listeners)
     for descriptor in listeners:
         os.close(descriptor)
+    os.environ.pop("LD_BIND_NOW", None)
     os.environ.update(variables)
-    _warm_up(settings, compartment)
+    _warm_up(settings, compartment, lean)
     supervisor.send(wire.encode(("warm",)))
     _serve(supervisor, confine_job)
 
 
-def _warm_up(settings: Settings, compartment: str) -> None:
+def _warm_up(settings: Settings, compartment: str, lean: bool) -> None:
     """The first moment at which installed code runs."""
+    # In a container the server is root, so no file's mode would keep it from preloading these.
+    sys.modules.update(dict.fromkeys(settings["withheld"]))  # type: ignore[arg-type]
     if settings["packages"]:
         site.addsitedir(settings["packages"])
     site.main()
-    # A package may start CUDA as it is imported, and a fork of that process cannot use the GPU.
-    modules = [] if settings["gpu"] else settings["preload"].get(compartment, [])
-    # Some packages, such as Matplotlib, must write a cache before they can be imported.
-    with tempfile.TemporaryDirectory(dir=f"{settings['root']}/jobs") as os.environ["HOME"]:
-        for module in ("numpy.random", *modules):
+    if lean:
+        for module in settings["lean_preload"].get(compartment, []):
             _preload(module)
-    adapt_multiprocessing()  # Only now, or a lock made at import would be shared by all jobs.
+        adapt_when_imported()
+    else:
+        # A package may start CUDA as it is imported, and a fork of that process cannot use the GPU.
+        modules = [] if settings["gpu"] else settings["preload"].get(compartment, [])
+        _preload_packages(["numpy.random", *modules], f"{settings['root']}/jobs")
+        adapt_multiprocessing()  # Only now, or a lock made at import would be shared by all jobs.
+    gc.freeze()
+
+
+def _preload_packages(modules: list[str], writable: str) -> None:
+    import tempfile  # not for a lean server
+
+    # Some packages, such as Matplotlib, must write a cache before they can be imported.
+    with tempfile.TemporaryDirectory(dir=writable) as os.environ["HOME"]:
+        for module in modules:
+            _preload(module)
 
 
 def _preload(module: str) -> None:
@@ -83,15 +108,16 @@ def _serve(supervisor: socket.socket, confine_job: ConfineJob) -> None:
                 pid, status = os.waitpid(children.pop(ready), 0)
                 events.unregister(ready)
                 os.close(ready)
-                supervisor.send(wire.encode(("exited", pid, os.waitstatus_to_exitcode(status))))
+                supervisor.send(NEWS.pack(pid, os.waitstatus_to_exitcode(status)))
                 continue
-            module, descriptors, _, _ = socket.recv_fds(supervisor, MESSAGE_BYTES, 3)
+            module, rights, _, _ = supervisor.recvmsg(_NAME_BYTES, _ROOM_FOR_DESCRIPTORS)
             if not module:
                 return
+            descriptors = memoryview(rights[0][2]).cast("i").tolist()
             _preload(module.decode())
             if (pid := os.fork()) == 0:
                 _be_child(descriptors, confine_job)
-            supervisor.send(wire.encode(("forked", pid)))
+            supervisor.send(NEWS.pack(pid, RUNNING))
             for descriptor in descriptors:
                 os.close(descriptor)
             children[watch := os.pidfd_open(pid)] = pid
@@ -104,14 +130,9 @@ def _be_child(descriptors: list[int], confine_job: ConfineJob) -> NoReturn:
         output, *sockets = descriptors
         os.dup2(output, 1)
         os.dup2(output, 2)
-        start = 3
-        for kept in (*sorted(sockets), os.sysconf("SC_OPEN_MAX")):
-            if start < kept:
-                os.closerange(start, kept)
-            start = kept + 1
         os.setsid()
         # Open to the end, so that the other side sees them close only once the exit is certain.
-        links = [socket.socket(fileno=descriptor) for descriptor in sockets]
+        links = list(map(adopt_link, sockets))
         code = run_job(links, confine_job)
     except BaseException:  # noqa: BLE001 - a child must never return into the server's loop
         traceback.print_exc()

@@ -39,7 +39,8 @@ class Holdings:
         for link in ("exe", *(f"fd/{number}" for number in os.listdir(f"/proc/{thread}/fd"))):
             with suppress(*GONE):
                 self._add_file(thread, link)
-        for inode, path in _DELETED_MAPPING.findall(linux.report(thread, "maps")):
+        maps = linux.report(thread, "maps")
+        for inode, path in _DELETED_MAPPING.findall(maps) if b" (deleted)" in maps else ():
             if path.startswith(self._area):
                 self._mapped.add(int(inode))
             elif path == b"/dev/zero" or path.startswith(b"/memfd:"):

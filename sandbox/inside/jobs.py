@@ -35,8 +35,9 @@ class RunningJob:
 
     async def run(self) -> Plain:
         """The job's report."""
-        for order in filter(None, (self._order, self._order["candidate"])):
-            await self._facility.server(order["compartment"]).warm.wait()
+        orders = filter(None, (self._order, self._order["candidate"]))
+        for server in [self._facility.server(one["compartment"], one["lean"]) for one in orders]:
+            await server.warm.wait()
         self._clock.resume()
         await self._process.run()
         if self._serving is not None:
@@ -56,21 +57,21 @@ class RunningJob:
             self._answer.set_result(reply)
 
     def _on_request(self, message: bytes) -> None:
-        if self._serving is not None and not self._serving.done():
-            self._process.stop("output_mb")  # An evaluator waits for each reply.
-            return
-        self._serving = self._facility.keep(asyncio.create_task(self._serve(message)))
-
-    async def _serve(self, message: bytes) -> None:
         request, body = message[:1], message[1:]
+        if self._process.is_behind or (self._serving is not None and not self._serving.done()):
+            self._process.stop("output_mb")  # An evaluator waits for each reply.
+        elif request == cell.SPAWN:
+            self._process.send(self._spawn())
+        else:
+            self._serving = self._facility.keep(asyncio.create_task(self._serve(request, body)))
+
+    async def _serve(self, request: bytes, body: bytes) -> None:
         reply = None
-        if request == cell.SPAWN:
-            reply = self._spawn()
-        elif request == cell.ASK:
+        if request == cell.ASK:
             reply = await self._ask(body)
         elif request in (cell.STOP, cell.AWAIT_END) and body in self._candidates:
             reply = await self._stop_candidate(body, is_dying=request == cell.AWAIT_END)
-        await self._process.send(reply)
+        self._process.send(reply)
 
     def _spawn(self) -> bytes | None:
         """Hands the evaluator its end of the channel, and returns the candidate's number."""

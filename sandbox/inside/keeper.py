@@ -22,6 +22,7 @@ def main(settings: Settings) -> None:
                 signal.signal(number, lambda *_: os.kill(supervisor, signal.SIGKILL))
             os.waitid(os.P_PID, supervisor, os.WEXITED | os.WNOWAIT)
         else:
+            sys.modules["ssl"] = None  # type: ignore[assignment]  # asyncio loads faster without.
             from atoll.sandbox.inside.supervisor import supervise
 
             linux.prctl(linux.SET_CHILD_SUBREAPER, 1)

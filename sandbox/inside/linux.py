@@ -47,9 +47,13 @@ def process_ids() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdigit()]
 
 
+def forks_so_far() -> int:
+    """Of the whole machine. Each counts from the moment that its process can be listed."""
+    return number_after(b"\nprocesses ", _read("/proc/stat"))
+
+
 def report(pid: int, name: str) -> bytes:
-    with open(f"/proc/{pid}/{name}", "rb") as file:
-        return file.read()
+    return _read(f"/proc/{pid}/{name}")
 
 
 def status_field(pid: int, name: bytes) -> int:
@@ -60,6 +64,11 @@ def number_after(label: bytes, text: bytes) -> int:
     """Zero where the label is missing, as it is for a process that has no memory left."""
     _, found, rest = text.partition(label)
     return int(rest.split(None, 1)[0]) if found else 0
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
 
 
 def _system_figure(offset: int, size: int) -> int:

@@ -4,8 +4,9 @@ import os
 import stat
 from collections.abc import Iterator
 
-from atoll.sandbox.inside.folders import EVALUATORS_GROUP, walk
+from atoll.sandbox.inside.folders import walk
 from atoll.sandbox.inside.linux import Unsupported
+from atoll.sandbox.inside.settings import EVALUATORS_GROUP
 from atoll.sandbox.interface import Mount
 
 

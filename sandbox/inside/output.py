@@ -12,7 +12,6 @@ class Output:
         os.set_blocking(descriptor, False)
         self.descriptor = descriptor
         self.size = 0
-        self.has_ended = False
         self._head = b""
         self._tail = b""
 
@@ -23,7 +22,6 @@ class Output:
         except BlockingIOError:
             return False
         self.size += len(chunk)
-        self.has_ended = not chunk
         room = _KEPT_BYTES - len(self._head)
         self._head += chunk[:room]
         self._tail = (self._tail + chunk[room:])[-_KEPT_BYTES:]

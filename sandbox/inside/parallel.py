@@ -1,10 +1,12 @@
 """Lets `multiprocessing` work without /dev/shm, which all jobs would share."""
 
 import ctypes
-import mmap
 import os
-import tempfile
+import sys
+from collections.abc import Sequence
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
 from typing import Any
 
 from atoll.sandbox.inside.linux import libc
@@ -25,11 +27,38 @@ def adapt_multiprocessing() -> None:
     context._default_context._default_context = methods["fork"]
 
 
+def adapt_when_imported() -> None:
+    """Spares the jobs that never use it the weight of all that it imports."""
+    if "multiprocessing" in sys.modules:  # by a .pth file
+        adapt_multiprocessing()
+    else:
+        sys.meta_path.insert(0, _Finder())
+
+
+class _Finder:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name == "multiprocessing.context" else None
+        if spec and spec.origin:
+            spec.loader = _AdaptingLoader(name, spec.origin)
+        return spec
+
+
+class _AdaptingLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        adapt_multiprocessing()
+
+
 def _internals(module: str) -> Any:
     return import_module(module, "multiprocessing")
 
 
 def _new_lock(cls: Any, kind: int, value: int, maximum: int, name: str, unlink: bool) -> Any:
+    import mmap
+    import tempfile
+
     with tempfile.TemporaryFile() as file:
         file.truncate(mmap.PAGESIZE)
         memory = mmap.mmap(file.fileno(), mmap.PAGESIZE)
@@ -41,4 +70,4 @@ def _new_lock(cls: Any, kind: int, value: int, maximum: int, name: str, unlink: 
 
 
 def _file_for(name: str) -> str:
-    return os.path.join(tempfile.gettempdir(), name.lstrip("/"))
+    return os.path.join(os.environ["TMPDIR"], name.lstrip("/"))

@@ -13,6 +13,7 @@ from atoll.sandbox.inside import cell
 from atoll.sandbox.inside.clock import Clock
 from atoll.sandbox.inside.facility import Facility
 from atoll.sandbox.inside.folders import Area, Shared, remove_tree
+from atoll.sandbox.inside.outbox import Outbox
 from atoll.sandbox.inside.output import Output
 from atoll.sandbox.inside.trees import Tree
 from atoll.sandbox.inside.usage import Meter, live_threads
@@ -38,16 +39,22 @@ class Process:
         self.ending: Plain = None
         self._facility, self._order, self._shared, self._clock = facility, order, shared, clock
         self._on_request = on_request
+        self._is_evaluator = order["compartment"] == Compartment.EVALUATOR
         self._loop = asyncio.get_running_loop()
         self._unread = bytearray()
+        self._is_spawned = False
         self._has_started = False
         self._is_stopped = False
         self._exceeded: str | None = None
         self._running: tuple[int, asyncio.Future[int], Tree] | None = None
         self._looking: asyncio.Task[None] | None = None
-        self.control, self._their_control = socket.socketpair()
+        self._next_round: asyncio.TimerHandle | None = None
+        self.control, their_control = socket.socketpair()
         self.control.setblocking(False)
-        reading, self._their_output = os.pipe()
+        self._outbox = Outbox(self.control)
+        reading, their_output = os.pipe()
+        # Open until the job has ended, so that its closing them does not wake the supervisor.
+        self._their_ends = [their_output, their_control.detach()]
         self._output = Output(reading)
 
     def stop(self, exceeded: str | None = None) -> None:
@@ -62,9 +69,11 @@ class Process:
 
     async def run(self, channel: socket.socket | None = None) -> None:
         """Sets `ending`, `value` and `files`."""
+        self._is_spawned = channel is not None
         facility, began = self._facility, self._clock.seconds()
         with facility.user() as user:
-            area = Area(facility.root, self._order["files"], self._shared, user)
+            area = Area(facility.root, self._order["files"], user)
+            area.link(self._shared, private=self._is_evaluator)
             meter = Meter(area.path, self.limits)
             pid, exited = await self._fork(channel)
             with facility.tree(pid, user, area.path) as tree:
@@ -73,56 +82,61 @@ class Process:
                 self._running = None
             seconds = self._clock.seconds() - began
             self._read_the_rest()
-            self._exceeded = self._exceeded or meter.exceeded([])
+            if not self._exceeded and meter.left_too_much():
+                self._exceeded = "disk_mb"
             self.files = area.collect() if self._order["collect"] else None
             remove_tree(area.path)
         self.ending = self._describe(exited.result(), seconds)
 
     async def _fork(self, channel: socket.socket | None) -> tuple[int, asyncio.Future[int]]:
-        theirs = [self._their_output, self._their_control.detach()]
-        theirs += [channel.detach()] if channel else []
-        server = self._facility.server(self._order["compartment"])
+        theirs = [*self._their_ends, *([channel.fileno()] if channel else [])]
+        server = self._facility.server(self._order["compartment"], self._order["lean"])
         forked = await server.fork(self._order["entry"].partition(":")[0], theirs)
-        for descriptor in theirs:
-            os.close(descriptor)
+        if channel:
+            channel.close()
         return forked
 
     def _brief(self, area: Area, user: int | None) -> Plain:
-        is_evaluator = self._order["compartment"] == Compartment.EVALUATOR
         return {
             **{key: self._order[key] for key in ("entry", "argument", "limits")},
             "work": area.work,
             "home": area.home,
             "user": user,
             "public": self._shared.public,
-            "private": self._shared.private if is_evaluator else None,
+            "private": self._shared.private if self._is_evaluator else None,
         }
 
     async def _watch(
         self, brief: Plain, meter: Meter, exited: asyncio.Future[int], tree: Tree
     ) -> None:
         self._loop.add_reader(self._output.descriptor, self._read_output)
-        self._loop.add_reader(self.control.fileno(), self._read_control)
-        briefing = self._loop.create_task(self.send(brief))
+        if not self._is_spawned:  # Nobody waits for what a candidate says here.
+            self._loop.add_reader(self.control.fileno(), self._read_control)
         if self._is_stopped or self._clock.seconds() > self.limits.seconds:
             self.stop("seconds")  # An earlier reason stands.
-        rounds, pause = 0, _ROUND_SECONDS
-        while not (await asyncio.wait([exited], timeout=pause))[0]:
-            rounds, began = rounds + 1, time.thread_time()
-            if self._clock.seconds() > self.limits.seconds:
-                self.stop("seconds")
-            elif not self._is_stopped:
-                self._check(meter, tree.members(), is_due=rounds % _ROUNDS_PER_LOOK == 0)
-            least = _ROUND_SECONDS * (4 if self._clock.is_paused else 1)
-            pause = max(least, 2 * (time.thread_time() - began))
+        self.send(brief)
+        self._next_round = self._loop.call_later(_ROUND_SECONDS, self._round, meter, tree, 1)
+        await exited
+        self._next_round.cancel()
         if self._looking is not None:
             self._looking.cancel()
-        briefing.cancel()
         tree.kill()
         while tree.is_alive():
             await asyncio.sleep(0.001)
             tree.kill()
-        self._loop.remove_writer(self.control.fileno())
+
+    def _round(self, meter: Meter, tree: Tree, number: int) -> None:
+        began = time.thread_time()
+        if self._is_spawned:
+            self._read_control()
+        if self._clock.seconds() > self.limits.seconds:
+            self.stop("seconds")
+        elif not self._is_stopped:
+            self._check(meter, tree.members(), is_due=number % _ROUNDS_PER_LOOK == 0)
+        # All jobs keep one beat, and so share a waking and a census.
+        beat, now = _ROUND_SECONDS * (4 if self._clock.is_paused else 1), self._loop.time()
+        due = max((now // beat + 1) * beat, now + 2 * (time.thread_time() - began))
+        self._next_round = self._loop.call_at(due, self._round, meter, tree, number + 1)
 
     def _check(self, meter: Meter, members: list[int], *, is_due: bool) -> None:
         if len(members) > self.limits.processes:
@@ -140,16 +154,19 @@ class Process:
         if limit := await asyncio.to_thread(meter.exceeded, threads):
             self.stop(limit)
 
-    async def send(self, message: Plain) -> None:
-        with suppress(OSError):  # The job may be gone.
-            await self._loop.sock_sendall(self.control, frames.pack(message))
+    def send(self, message: Plain) -> None:
+        self._outbox.put(frames.pack(message))
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether it has yet to read what it was sent."""
+        return self._outbox.is_blocked
 
     def _read_output(self) -> bool:
         has_more = self._output.read()
         is_flood = self._output.size > self.limits.output_mb << 20
         if is_flood:
             self.stop("output_mb")
-        if is_flood or self._output.has_ended:
             self._loop.remove_reader(self._output.descriptor)
         return has_more and not is_flood
 
@@ -196,7 +213,9 @@ class Process:
             pass
         self._loop.remove_reader(self._output.descriptor)
         self._loop.remove_reader(self.control.fileno())
-        os.close(self._output.descriptor)
+        self._outbox.close()
+        for descriptor in (self._output.descriptor, *self._their_ends):
+            os.close(descriptor)
         self.control.close()
 
     def _describe(self, code: int, seconds: float) -> Plain:

@@ -10,7 +10,7 @@ from glob import escape, glob
 from atoll.sandbox.inside import gpu
 from atoll.sandbox.inside.landlock import LIST, READ, WRITE, Rule
 from atoll.sandbox.inside.linux import Unsupported
-from atoll.sandbox.inside.settings import Settings
+from atoll.sandbox.inside.settings import PACKAGE_FORMS, Settings
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include")
 _SYSTEM = (
@@ -35,7 +35,7 @@ class Readable:
             [*_SYSTEM, *glob("/etc/java*"), *_installation(), *_granted(settings)]
         )
         self._devices = [_NULL, *(gpu.driver_rules() if settings["gpu"] else ())]
-        self._hidden = {*settings["hidden"], *self._copies_of_atoll()}
+        self._hidden = {*settings["hidden"], *self._copies_of(["atoll", *settings["withheld"]])}
         for folder in self._allowed:
             if _holds(folder, self._root):  # Other sandboxes keep their hidden data beside it.
                 raise Unsupported(
@@ -57,12 +57,14 @@ class Readable:
             paths.add(path if _holds(top, self._root) else top)
         return [*((path, READ) for path in paths), *self._devices]
 
-    def _copies_of_atoll(self) -> set[str]:
-        """Installed copies hold the bundled evaluators."""
-        patterns = ("atoll", "python3*/*-packages/atoll")
+    def _copies_of(self, packages: list[str]) -> set[str]:
+        """Those of Atoll hold the bundled evaluators."""
         libraries = self._imported | {path for path in self._allowed if "/lib" in path}
+        others = (path for top in libraries for path in glob(f"{escape(top)}/python3*/*-packages"))
+        names = [form.format(escape(name)) for name in packages for form in PACKAGE_FORMS]
+        folders = map(escape, {*libraries, *others})
         return _existing(
-            [path for top in libraries for end in patterns for path in glob(f"{escape(top)}/{end}")]
+            [path for top in folders for end in names for path in glob(f"{top}/{end}")]
         )
 
 

@@ -8,9 +8,11 @@ import sys
 from collections import deque
 
 from atoll.sandbox import wire
+from atoll.sandbox.inside.forkserver import NEWS, RUNNING
 from atoll.sandbox.inside.guard import Guard
 from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.settings import Settings
+from atoll.sandbox.interface import Compartment
 
 _START = """\
 import sys
@@ -20,15 +22,21 @@ main()
 """
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 _REQUESTS_IN_FLIGHT = 8
+_DIED = "A fork server died."
 # Otherwise `hash(text)` and the order of sets, and so scores, would change with each new sandbox.
 _SAME_HASHES = {"PYTHONHASHSEED": "0"}
+# Otherwise each child would look up again every C function that its server has never called.
+# It would break a package that loads a library with symbols missing, so it is for lean servers.
+_BIND_NOW = {"LD_BIND_NOW": "1"}
 
 Forked = tuple[int, asyncio.Future[int]]
 """A child's process id, and its exit code: negative for a signal."""
 
 
 class Server:
-    def __init__(self, settings: Settings, compartment: str, guard: Guard | None) -> None:
+    def __init__(
+        self, settings: Settings, compartment: str, lean: bool, guard: Guard | None
+    ) -> None:
         self.confined = asyncio.Event()
         self.warm = asyncio.Event()
         self._guard = guard
@@ -46,11 +54,13 @@ class Server:
                 [sys.executable, "-PSsBu", "-Xutf8", "-c", _START, f"{settings['root']}/code"],
                 stdin=theirs.fileno(),
                 stdout=sys.stderr,
-                env=at_start | _SAME_HASHES,
+                env=at_start | _SAME_HASHES | (_BIND_NOW if lean else {}),
                 start_new_session=True,
             )
-        self._socket.send(wire.encode((settings, compartment, variables)))
-        self._loop.add_reader(self._socket, self._receive)
+        if compartment == Compartment.EVALUATOR:
+            settings = {**settings, "withheld": []}
+        self._socket.send(wire.encode((settings, compartment, lean, variables)))
+        self._loop.add_reader(self._socket, self._hear_start)
 
     async def fork(self, module: str, descriptors: list[int]) -> Forked:
         """The descriptors are for output, for control and, in a candidate, for its channel."""
@@ -60,25 +70,31 @@ class Server:
             socket.send_fds(self._socket, [module.encode()], descriptors)
             return await forked
 
-    def _receive(self) -> None:
+    def _hear_start(self) -> None:
         message, listeners, _, _ = socket.recv_fds(self._socket, 4096, 1)
         match wire.decode(message) if message else None:
-            case ("forked", pid):
-                self._exits[pid] = self._loop.create_future()
-                self._forking.popleft().set_result((pid, self._exits[pid]))
-            case ("exited", pid, code):
-                self._exits.pop(pid).set_result(code)
             case ("confined",):
                 if self._guard is not None:
                     listener = listeners[0]
                     self._loop.add_reader(listener, self._guard.serve, listener, self._process.pid)
                 self.confined.set()
             case ("warm",):
+                self._loop.add_reader(self._socket, self._hear_of_child)
                 self.warm.set()
             case ("refused", reason):
                 raise Unsupported(reason)
             case _:
-                raise Unsupported("A fork server died.")
+                raise Unsupported(_DIED)
+
+    def _hear_of_child(self) -> None:
+        if not (message := self._socket.recv(NEWS.size)):
+            raise Unsupported(_DIED)
+        pid, code = NEWS.unpack(message)
+        if code == RUNNING:
+            self._exits[pid] = self._loop.create_future()
+            self._forking.popleft().set_result((pid, self._exits[pid]))
+        else:
+            self._exits.pop(pid).set_result(code)
 
 
 def _environment(settings: Settings) -> dict[str, str]:

@@ -60,7 +60,8 @@ async def _serve(settings: Settings) -> None:
     host, _ = await loop.connect_write_pipe(asyncio.Protocol, sys.stdout)
     facility = Facility(settings)
     supervisor = _Supervisor(facility, host)
-    for server in [facility.server(Compartment.EVALUATOR), facility.server(Compartment.CANDIDATE)]:
+    first = (Compartment.EVALUATOR, Compartment.CANDIDATE)
+    for server in [facility.server(each, each in settings["lean_preload"]) for each in first]:
         await server.confined.wait()
     host.write(frames.pack("ready", len(os.sched_getaffinity(0))))
     while True:

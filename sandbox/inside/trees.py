@@ -84,10 +84,18 @@ class UserTree:
 def _processes_by_group(period: float) -> dict[int, list[int]]:
     """Looks at the whole machine, so the jobs that are measured in one period share the result."""
     census: dict[int, list[int]] = {}
-    for pid in linux.process_ids():
-        with suppress(OSError):
+    for pid in _process_ids(linux.forks_so_far() or period):
+        try:
             census.setdefault(os.getpgid(pid), []).append(pid)
+        except OSError:
+            continue
     return census
+
+
+@lru_cache(maxsize=1)
+def _process_ids(forks: float) -> list[int]:
+    """Listing them is most of a census, and can find nothing new until something has forked."""
+    return linux.process_ids()
 
 
 def _set_this_threads_ids(real: int, effective: int, saved: int) -> None:

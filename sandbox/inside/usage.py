@@ -1,7 +1,6 @@
 """Measures a job from outside. What it has hidden from measurement counts as over the limit."""
 
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -21,11 +20,15 @@ class Meter:
         self._area = area
         self._memory, self._disk = limits.memory_mb << 20, limits.disk_mb << 20
         self._machines_memory = _Rise(linux.shared_memory)
-        self._machines_disk = _Rise(lambda: shutil.disk_usage(os.path.dirname(area)).used)
+        self._machines_disk = _Rise(lambda: _disk_in_use(area))
 
     def seems_heavy(self, threads: list[int]) -> bool:
         """Quick and never waits, but counts a shared page once for each process."""
         return sum(map(_footprint, threads)) > self._memory
+
+    def left_too_much(self) -> bool:
+        """For a job that has ended."""
+        return _exceeds_disk(self._area, {}, self._disk)
 
     def exceeded(self, threads: list[int]) -> str | None:
         """The limit that the job is over, if any. A job that is forking keeps this waiting."""
@@ -70,6 +73,11 @@ def live_threads(members: list[int]) -> tuple[list[int], int]:
             count += len(threads)
             chosen += threads[:1] if len(threads) < 2 or _footprint(pid) else threads[1:2]
     return chosen, count
+
+
+def _disk_in_use(area: str) -> int:
+    disk = os.statvfs(os.path.dirname(area))
+    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize
 
 
 def _exceeds_memory(threads: list[int], limit: int) -> bool:

@@ -1,17 +1,18 @@
 """The program under evaluation, as an evaluator uses it."""
 
 import os
-import threading
+from _thread import allocate_lock
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from atoll.sandbox.interface import Files, Plain
 from atoll.tasks.runtime.process import Process, Trial
 
 if TYPE_CHECKING:
+    from subprocess import CompletedProcess
+
     from atoll.tasks.runtime.batch import Batch
 
 COMMAND = "the command"
@@ -29,10 +30,10 @@ class Candidate:
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
         self._process: Process | None = None
-        self._starting = threading.Lock()
+        self._starting = allocate_lock()
         # Per thread and task, so that one's `public()` never covers another's arguments.
         self._public = ContextVar("public", default=False)
-        self._seconds = ContextVar[float | None]("seconds", default=None)
+        self._seconds: ContextVar[float | None] = ContextVar("seconds", default=None)
 
     @property
     def source(self) -> str:
@@ -72,8 +73,10 @@ class Candidate:
 
     def run(
         self, argv: Sequence[str | os.PathLike[str]], stdin: str | bytes = "", *, text: bool = True
-    ) -> CompletedProcess[Any]:
+    ) -> "CompletedProcess[Any]":
         """Run a command among the program's files. A non-zero `returncode` raises nothing."""
+        from subprocess import CompletedProcess
+
         if isinstance(argv, str) or not argv:
             raise TypeError('run takes a list of words, such as ["sh", "-c", "make && ./main"]')
         words = [os.fspath(word) for word in argv]

@@ -1,8 +1,8 @@
 """The evaluator's own view of the time limit, which tells whose fault running out of it is."""
 
 import signal
-import threading
 import time
+from _thread import allocate_lock
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,7 +18,7 @@ class Clock:
         self.waited = 0.0
         """Seconds spent waiting for candidates."""
         self.expired = False
-        self.uninterrupted = threading.Lock()
+        self.uninterrupted = allocate_lock()
         """Held around each exchange with the sandbox, which must not be left half done."""
         self._seconds = seconds
 

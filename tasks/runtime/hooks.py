@@ -4,14 +4,17 @@ import inspect
 import json
 import math
 import numbers
-import os
+import posixpath
 import sys
-import tempfile
-from collections.abc import Callable, Coroutine, Mapping
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from types import CoroutineType, FunctionType
 from typing import Any
 
+from atoll.sandbox.bytecode import bytecode_of, cache_path
 from atoll.sandbox.interface import Cell, Limits, Plain
 from atoll.tasks.runtime.blame import WrongResult, judge
 from atoll.tasks.runtime.candidate import Candidate
@@ -47,14 +50,15 @@ class Evaluator:
             ask_model=self._ask_model,
             progress=lambda text: None,
         )
-        path = trial.cell.private / order["evaluator"]
-        sys.argv = [str(path)]
+        path = f"{trial.cell.private}/{posixpath.normpath(order['evaluator'])}"
+        sys.argv = [path]
         sys.path.insert(0, str(trial.cell.private))
-        import_from(path.parent)
+        import_from(posixpath.dirname(path))
         adopt_warm_modules()
         self._module = load(path)
 
-    def open(self, prepared: bool) -> Plain:
+    def open(self, request: Plain) -> Plain:
+        prepared, to_compile = request
         hooks = [name for name in HOOKS if callable(getattr(self._module, name, None))]
         if "evaluate" not in hooks:
             raise WrongResult("It must define a function evaluate(candidate, split).")
@@ -64,7 +68,11 @@ class Evaluator:
             )
         self._context = replace(self._context, start=Candidate(self._trial))
         changes = self._call("prepare") if "prepare" in hooks and not prepared else None
-        return {"hooks": hooks, "changes": self._sendable("prepare", changes)}
+        return {
+            "hooks": hooks,
+            "changes": self._sendable("prepare", changes),
+            "bytecode": _compiled(self._trial.cell.private, to_compile),
+        }
 
     def evaluate(self, split: str) -> Plain:
         result = self._call("evaluate", Candidate(self._trial), split)
@@ -120,10 +128,10 @@ class Evaluator:
 
     def _call(self, name: str, *arguments: object) -> Any:
         function = getattr(self._module, name)
-        if _accepts(function, len(arguments) + 1):
+        if _takes_more_than(function, len(arguments)):
             arguments = (*arguments, self._context)
         result = function(*arguments)
-        if isinstance(result, Coroutine):
+        if isinstance(result, CoroutineType):
             import asyncio  # slow to import, and seldom needed
 
             return asyncio.run(result)
@@ -155,7 +163,6 @@ def run(cell: Cell, order: Plain) -> Plain:
     clock = Clock(limits.seconds)
     trial = Trial(cell, clock, program, limits, order["full_feedback"], order["cores"])
     open_console(cell.private)
-    _enter_linked_copy(cell.private)
     try:
         with trial.clock.running():
             outcome = {"value": getattr(Evaluator(trial, order), order["verb"])(order["argument"])}
@@ -164,19 +171,29 @@ def run(cell: Cell, order: Plain) -> Plain:
     return {**outcome, "printed": trial.finish()}
 
 
-def _enter_linked_copy(private: Path) -> None:
-    """Work in a folder where the task's files open by relative path and new ones can be written."""
-    os.chdir(tempfile.mkdtemp(dir=Path.cwd()))
-    for entry in private.iterdir():
-        Path(entry.name).symlink_to(entry)
-
-
 def _accepts(function: Callable[..., object], count: int) -> bool:
     try:
         inspect.signature(function).bind(*range(count))
     except TypeError:
         return False
     return True
+
+
+def _takes_more_than(function: Callable[..., object], count: int) -> bool:
+    if isinstance(function, FunctionType) and not vars(function):  # It wraps nothing.
+        code = function.__code__  # much quicker than a signature
+        return code.co_argcount > count or bool(code.co_flags & inspect.CO_VARARGS)
+    return _accepts(function, count + 1)
+
+
+def _compiled(private: Path, paths: list[str]) -> dict[str, bytes]:
+    """A file that does not compile is left to fail where it is imported, if it ever is."""
+    bytecode = {}
+    for path in paths:
+        broken = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
+        with broken, warnings.catch_warnings(action="ignore"):
+            bytecode[cache_path(path)] = bytecode_of(f"{private}/{path}")
+    return bytecode
 
 
 def _type(value: object) -> str:

@@ -5,8 +5,8 @@ from it into a message is a choice among fixed phrases, and the number of a comm
 """
 
 import itertools
-import threading
 import time
+from _thread import allocate_lock
 from dataclasses import dataclass, field
 
 from atoll.sandbox.interface import Cell, ChannelError, Ending, Limits, Plain
@@ -78,7 +78,7 @@ class Process:
         self._trial = trial
         self._found: set[str] = set()
         self._printed_in_public = ""
-        self._turn = threading.Lock()
+        self._turn = allocate_lock()
         if trial.clock.expired:
             raise OutOfTime
         started = time.perf_counter()
@@ -160,6 +160,8 @@ class Process:
         raise self._death(label, _during(label, request), trouble)
 
     def _exchange_within(self, seconds: float, label: str, request: Plain) -> Plain:
+        import threading
+
         late = threading.Event()
 
         def give_up() -> None:

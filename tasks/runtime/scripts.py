@@ -15,7 +15,7 @@ WARM_PACKAGE = "atoll.tasks.warm"
 """Holds those of a task's modules that are imported once, before any evaluator is forked."""
 
 
-def relative(text: str, folder: Path) -> str:
+def relative(text: str, folder: str | Path) -> str:
     """Take `folder` and the job's home, whose names differ from job to job, out of `text`."""
     text = text.replace(os.environ.get("TMPDIR") or "$TMPDIR", "$TMPDIR")
     return text.replace(f"{folder}{os.sep}", "").replace(str(folder), ".")
@@ -24,7 +24,7 @@ def relative(text: str, folder: Path) -> str:
 class Console(io.TextIOWrapper):
     """Unbuffered output, so that a process that is killed loses none."""
 
-    def __init__(self, descriptor: int, folder: Path, transcript: io.StringIO) -> None:
+    def __init__(self, descriptor: int, folder: str | Path, transcript: io.StringIO) -> None:
         raw = io.FileIO(descriptor, "w", closefd=False)
         super().__init__(raw, encoding="utf-8", errors="backslashreplace", write_through=True)
         self._folder = folder
@@ -38,14 +38,14 @@ class Console(io.TextIOWrapper):
         return len(text)
 
 
-def open_console(folder: Path) -> io.StringIO:
+def open_console(folder: str | Path) -> io.StringIO:
     """Replace the standard streams, and return a copy of the first pages written to them."""
     transcript = io.StringIO()
     sys.stdout, sys.stderr = (Console(descriptor, folder, transcript) for descriptor in (1, 2))
     return transcript
 
 
-def import_from(folder: Path) -> None:
+def import_from(folder: str | Path) -> None:
     """Put `folder` first for imports, ahead even of modules that were loaded before the fork."""
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(folder))
@@ -56,30 +56,31 @@ def import_from(folder: Path) -> None:
 
 def adopt_warm_modules() -> None:
     """Give them back their own names. One that failed is left to fail where it is imported."""
-    for name, module in list(sys.modules.items()):
-        package, _, own_name = name.rpartition(".")
-        if package == WARM_PACKAGE:
-            sys.modules[own_name] = module
+    if package := sys.modules.get(WARM_PACKAGE):
+        found = vars(package).items()
+        sys.modules.update({name: each for name, each in found if isinstance(each, ModuleType)})
 
 
-def load(path: Path) -> ModuleType:
+def load(path: str | Path) -> ModuleType:
     """Import a file once, whether or not its name is an identifier."""
-    loaded = sys.modules.get(path.stem)
-    if loaded is not None and getattr(loaded, "__file__", None) == str(path):
+    file = str(path)
+    name = os.path.splitext(os.path.basename(file))[0]
+    loaded = sys.modules.get(name)
+    if loaded is not None and getattr(loaded, "__file__", None) == file:
         return loaded
-    loader = importlib.machinery.SourceFileLoader(path.stem, str(path))
-    spec = importlib.util.spec_from_file_location(path.stem, path, loader=loader)
+    loader = importlib.machinery.SourceFileLoader(name, file)
+    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
     assert spec is not None
-    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         loader.exec_module(module)
     except BaseException:
-        sys.modules.pop(path.stem, None)
+        sys.modules.pop(name, None)
         raise
     return module
 
 
-def own_traceback(error: BaseException, folder: Path) -> str:
+def own_traceback(error: BaseException, folder: str | Path) -> str:
     """Format `error` with only the frames of files in `folder`."""
     report = traceback.TracebackException.from_exception(error)
     pending = [report]
@@ -91,5 +92,5 @@ def own_traceback(error: BaseException, folder: Path) -> str:
     return relative("".join(report.format()), folder).rstrip()
 
 
-def is_inside(filename: str, folder: Path) -> bool:
+def is_inside(filename: str, folder: str | Path) -> bool:
     return filename.startswith(f"{folder}{os.sep}")

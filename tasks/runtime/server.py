@@ -9,7 +9,6 @@ travel as bare bytes instead: see `copies`.
 
 import importlib
 import os
-import subprocess
 import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,7 +38,7 @@ class Server:
         self, cell: Cell, paths: list[str], entry_file: str | None, harness: str | None
     ) -> None:
         self._cell = cell
-        self._folder = Path.cwd()
+        self._folder = os.getcwd()
         self._paths = set(paths)
         self._searched = [path for path in (harness, entry_file) if path]
         self._functions: dict[str, Any] = {}
@@ -54,7 +53,7 @@ class Server:
         self._cell.refuse_locks()  # While none of the program has run.
         from atoll.tasks.runtime.copies import Copies  # needs NumPy
 
-        self._copies = Copies(lambda: self._look_up(name), count, shape, self._folder)
+        self._copies = Copies(lambda: self._look_up(name), count, shape, Path(self._folder))
 
     def independent(self) -> bool:
         return self._copies.independent()
@@ -74,6 +73,8 @@ class Server:
         return getattr(self._objects[index], name)(*args, **kwargs)
 
     def run(self, argv: list[str], stdin: bytes) -> tuple[int, bytes, bytes]:
+        import subprocess
+
         try:
             done = subprocess.run(argv, input=stdin, capture_output=True, cwd=self._folder)
         except OSError as error:
@@ -103,7 +104,7 @@ class Server:
         if module_name:
             modules = [importlib.import_module(module_name)]
         elif self._searched:
-            modules = [load(self._folder / path) for path in self._searched]
+            modules = [load(f"{self._folder}/{path}") for path in self._searched]
         else:
             raise Missing("It needs a main.py or a program.py.")
         owner = next((module for module in modules if hasattr(module, attribute)), None)

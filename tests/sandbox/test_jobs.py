@@ -1,13 +1,16 @@
 """What jobs can do."""
 
 import asyncio
+import os
 
 import numpy as np
 import pytest
 
+from atoll.sandbox import wire
 from atoll.sandbox.opening import open_sandbox
 from tests.sandbox.harness import (
     ANALYSIS,
+    CANDIDATE,
     EVALUATOR,
     evaluation,
     job,
@@ -93,9 +96,26 @@ ORDINARY_WORK = {
 }
 
 
+@pytest.mark.parametrize("lean", [False, True])
 @pytest.mark.parametrize("name", ORDINARY_WORK)
-async def test_ordinary_work_works(sandbox, name):
-    assert await value_of(sandbox, ORDINARY_WORK[name]) == 42
+async def test_ordinary_work_works(sandbox, name, lean):
+    assert returned(await sandbox.run(job(ORDINARY_WORK[name], CANDIDATE, lean=lean))) == 42
+
+
+async def test_large_arguments_and_answers_arrive_whole(sandbox):
+    large = os.urandom(3 << 20)
+
+    async def echo(question):
+        return question
+
+    asking = job("result = cell.ask_host(large)", EVALUATOR, inputs={"large": large})
+    assert returned(await sandbox.run(asking, echo)) == large
+
+
+async def test_an_evaluators_folder_leads_to_the_private_files_too(sandbox):
+    source = "result = sorted(os.listdir()), open('own', 'w').write('.')"
+    assert await value_of(sandbox, source, EVALUATOR) == (["answers.csv", "data"], 1)
+    assert await value_of(sandbox, source, CANDIDATE) == (["data"], 1)
 
 
 async def test_a_c_program_compiles_and_runs(sandbox):
@@ -180,9 +200,10 @@ async def test_a_fork_of_an_evaluator_cannot_use_its_parents_candidate(sandbox):
     assert "a forked process cannot" in result.ending.output
 
 
-async def test_each_job_has_its_own_random_state(sandbox):
+@pytest.mark.parametrize("lean", [False, True])
+async def test_each_job_has_its_own_random_state(sandbox, lean):
     source = "import random, numpy; result = random.random(), numpy.random.rand()"
-    draws = [await value_of(sandbox, source) for _ in range(3)]
+    draws = [returned(await sandbox.run(job(source, CANDIDATE, lean=lean))) for _ in range(3)]
     assert len({number for pair in draws for number in pair}) == 6
 
 
@@ -196,6 +217,13 @@ async def test_jobs_import_the_shipped_package(sandbox):
         "import atoll, pkgutil; result = [m.name for m in pkgutil.iter_modules(atoll.__path__)]"
     )
     assert await value_of(sandbox, source) == ["sandbox"]
+
+
+async def test_shipped_code_does_not_tell_where_atoll_is_installed(sandbox):
+    source = "result = open(sys.modules['atoll.sandbox.wire'].__cached__, 'rb').read()"
+    bytecode = await value_of(sandbox, source)
+    assert b"WireError" in bytecode
+    assert os.fsencode(wire.__file__) not in bytecode
 
 
 async def test_only_regular_files_of_the_job_are_collected(sandbox, home):

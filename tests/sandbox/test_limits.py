@@ -8,7 +8,7 @@ import pytest
 
 from atoll.sandbox.inside import holdings
 from atoll.sandbox.opening import open_sandbox
-from tests.sandbox.harness import evaluation, job, new_mark, returned, sleepers, value_of
+from tests.sandbox.harness import EVALUATOR, evaluation, job, new_mark, returned, sleepers, value_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -236,6 +236,11 @@ async def test_junk_sent_to_the_supervisor_costs_only_that_job(sandbox, data):
     source = "cell._control.link.send(data); os._exit(0)"
     assert (await sandbox.run(job(source, inputs={"data": data}))).value is None
     assert await value_of(sandbox, "result = 1") == 1
+
+
+async def test_an_evaluator_that_never_reads_its_replies_is_stopped(sandbox):
+    source = "for _ in range(5000): cell._control.write_frame(b'S')\ntime.sleep(50)"
+    assert (await sandbox.run(job(source, EVALUATOR))).ending.exceeded == "output_mb"
 
 
 async def test_a_folder_of_any_depth_and_mode_is_removed(sandbox):

@@ -3,9 +3,9 @@ import zipfile
 
 import pytest
 
-from atoll.sandbox.interface import SandboxError
+from atoll.sandbox.interface import Compartment, SandboxError
 from atoll.sandbox.opening import open_sandbox
-from tests.sandbox.harness import Venue, value_of
+from tests.sandbox.harness import EVALUATOR, Venue, value_of
 
 
 @pytest.mark.parametrize(
@@ -71,3 +71,28 @@ async def test_a_package_without_a_wheel_is_refused(wheels):
     with pytest.raises(SandboxError, match="Could not install kit"):
         async with open_sandbox(Venue("native").setup(requirements=["kit"])):
             pass
+
+
+async def test_only_an_evaluator_reaches_a_withheld_package(kind):
+    # NumPy is the hard case, since servers preload it.
+    attempts = """
+        def works(attempt):
+            try:
+                attempt()
+            except (ImportError, OSError, subprocess.CalledProcessError):
+                return False
+            return True
+
+        sys.modules.get("numpy") or sys.modules.pop("numpy", None)
+        command = [sys.executable, "-c", "from numpy import ndarray"]
+        result = [
+            works(lambda: __import__("numpy.linalg")),
+            works(lambda: open(path).read()),
+            works(lambda: subprocess.check_call(command)),
+        ]
+    """
+    async with open_sandbox(Venue(kind).setup(withheld=["numpy"])) as sandbox:
+        path = await value_of(sandbox, "import numpy; result = numpy.__file__", EVALUATOR)
+        for compartment in Compartment:
+            reached = await value_of(sandbox, attempts, compartment, path=path)
+            assert reached == [compartment == EVALUATOR] * 3
