@@ -1,6 +1,5 @@
 """The default data: a driven Duffing oscillator with quadratic drag."""
 
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,13 @@ VARIABLES = {"dv_dt": "acceleration", "x": "position", "t": "time", "v": "veloci
 
 
 def simulate() -> Measurements:
-    solve_ivp = import_module("scipy.integrate").solve_ivp  # An import would have it preloaded.
+    from scipy.integrate import solve_ivp  # slow to import, and only for the default data
+
     t = np.sort(np.random.default_rng(0).uniform(0, 40, 1000))
     x, v = solve_ivp(_motion, (0, 40), [2, 0], t_eval=t, rtol=1e-10, atol=1e-12).y
     return Measurements(list(VARIABLES), np.array([_motion(t, (x, v))[1], x, t, v]), [])
 
 
-def _motion(t: Any, state: Any) -> tuple[Any, Any]:
+def _motion(t: Any, state: Any) -> Any:
     x, v = state
     return v, 0.8 * np.sin(t) - 0.3 * v * np.abs(v) - 1.5 * x - 0.5 * x**3

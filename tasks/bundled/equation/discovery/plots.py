@@ -4,18 +4,16 @@ import io
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import Any, TypeAlias
 
+import matplotlib
 import numpy as np
+from matplotlib.figure import Figure
 
 from .dataset import Dataset
 from .expression import INPUT, Array, indices, predict
 from .fitting import Fit, sample
 from .selection import Entry, front
-
-matplotlib = import_module("matplotlib")  # An import statement would have it preloaded.
-Figure = import_module("matplotlib.figure").Figure
 
 BySplit: TypeAlias = dict[str, Array]
 
@@ -28,7 +26,7 @@ SPLITS = {
     "ood": ("out of domain", "#d55e00", "^"),
 }
 INK = "#1f2933"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # A column may be named with dollar signs.
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -4,14 +4,13 @@ import operator
 import re
 import unicodedata
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
+
+import sympy  # type: ignore[import-untyped]
 
 from .expression import COMPARISONS, INPUT, NUMBER, Node
 from .fitting import Fit
 from .printing import with_constants
-
-sympy = import_module("sympy")  # An import statement would have it preloaded for every evaluation.
 
 GREEK = "[\u0391-\u03a9\u03b1-\u03c9]"
 RELATIONS = {"less": sympy.Lt, "less_equal": sympy.Le}

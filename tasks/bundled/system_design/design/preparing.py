@@ -4,7 +4,6 @@ import keyword
 import math
 import re
 import sys
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -79,7 +78,9 @@ def _starting_source(settings: Settings) -> str:
             f"params.model: {settings.model!r} is no file, and none of {listed(bundled)}."
         )
     if path.suffix.lower() in IMPORTED:
-        return str(import_module("importing").convert(path))
+        from importing import convert  # type: ignore[import-not-found]
+
+        return str(convert(path))
     if path.suffix.lower() != ".py":
         raise Rejected(f"params.model: {path.name} must end in .py, {', '.join(IMPORTED)}.")
     try:

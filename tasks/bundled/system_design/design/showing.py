@@ -4,7 +4,6 @@ import csv
 import io
 import math
 from collections.abc import Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +16,7 @@ from .words import titled
 if TYPE_CHECKING:
     from .. import plots
 else:
-    plots = import_module("plots")  # An import statement would have Matplotlib preloaded.
+    import plots
 
 __all__ = ["pictures", "plots", "shown_variables"]
 

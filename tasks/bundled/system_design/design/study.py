@@ -8,8 +8,11 @@ from atoll import Context, Rejected
 
 from .aim import Aim
 from .changes import Change, changes
+from .fitted import Fitted
+from .judged import Judged
 from .language import Model, ModelError, parse
 from .limits import EVERYTHING, USUAL_PARTS, Limits, refuse_limits_in_words
+from .numeric import Numeric
 from .settings import Settings
 from .words import recorded
 
@@ -56,17 +59,10 @@ class Study:
 
 
 def aim_of(start: Model, settings: Settings, context: Context, *, is_prepared: bool) -> Aim:
-    """Each evaluation compiles what it imports, so only the aim in use is imported."""
     if settings.record:
-        from .fitted import Fitted
-
         return Fitted(start, settings, context, is_prepared=is_prepared)
     if settings.maximize or settings.minimize:
-        from .numeric import Numeric
-
         return Numeric(start, settings, context)
     if settings.goal and context.judge:
-        from .judged import Judged
-
         return Judged(start, settings, context)
     return Aim(start, settings, context)
