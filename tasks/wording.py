@@ -89,6 +89,8 @@ def _word(problem: ErrorDetails, model: Shape) -> str:
 def _meant(key: Key, model: Shape) -> str:
     """Guess at a misspelt key, or at a right one in the wrong section."""
     parent, word = key[:-1], str(key[-1])
+    if not parent and word.endswith(("iterations", "generations")):  # as other tools say it
+        return "Did you mean budget.commits?"
     siblings = fields(inside(model, *parent))
     everywhere = sorted(_keys(model, ()), key=len)
     if word in (dotted(other) for other in everywhere if len(other) > 1):

@@ -17,6 +17,7 @@ from atoll.agentsys.cli.terminal import console
 from atoll.agentsys.engine import launch
 from atoll.agentsys.engine.halt import DONE
 from atoll.agentsys.engine.run import Observer
+from atoll.agentsys.engine.together import run_to_end
 from atoll.agentsys.journal.summary import Summary, summarise
 from atoll.tasks.task import Task
 
@@ -33,7 +34,7 @@ def resume(folder: Path, overrides: Sequence[str], *, rescore: bool, as_json: bo
 
 def _watch(search: Callable[[Observer], Awaitable[Summary]], as_json: bool) -> None:
     with Progress(console(stderr=as_json)) as progress:
-        summary = asyncio.run(until_signalled(partial(search, progress.observe)))
+        summary = run_to_end(until_signalled(partial(search, progress.observe)))
     if summary is None:
         if progress.run:
             with suppress(OSError):  # the terminal may be gone

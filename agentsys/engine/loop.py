@@ -111,7 +111,7 @@ class Search:
             return
         finally:
             self._committer.release(island)
-        cost = turn.spent.usd if self._paid else turn.spent.tokens
+        cost = turn.answered.usd if self._paid else turn.answered.tokens
         self._run.record(TurnEnded(island=island, cost=cost))
         self._fruitless[island] = 0 if turn.commits else self._fruitless[island] + 1
         if self._fruitless[island] == FRUITLESS_TURNS:

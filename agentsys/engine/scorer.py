@@ -7,10 +7,11 @@ from functools import cached_property, partial
 from atoll.agentsys.engine.halt import Halt, StartFailed
 from atoll.agentsys.engine.judge import Judge
 from atoll.agentsys.engine.run import Run
-from atoll.agentsys.journal.events import Evaluated, Grade
+from atoll.agentsys.journal.events import Evaluated, Grade, Noted
 from atoll.agentsys.journal.store import fingerprint, manifest_of
 from atoll.islands.features import BUILT_IN, Yardstick
 from atoll.sandbox.interface import Files
+from atoll.tasks.importers.starting import FROM_A_FAILURE, is_unfinished
 from atoll.tasks.lab import AskModel, Lab
 from atoll.tasks.results import Evaluation
 
@@ -24,15 +25,16 @@ class Scorer:
         self._lab = lab
         self._judge = judge
 
-    def ask_model(self, program: Files, island: int | None = None) -> AskModel:
-        return partial(self._judge.ask, fingerprint(manifest_of(program)), island)
+    def ask_model(self, program: Files) -> AskModel:
+        return partial(self._judge.ask, fingerprint(manifest_of(program)), None)
 
     async def evaluate(self, program: Files, split: str, island: int | None = None) -> Evaluation:
-        result = await self._lab.evaluate(program, split, self.ask_model(program, island))
+        name = fingerprint(manifest_of(program))
+        result = await self._lab.evaluate(program, split, partial(self._judge.ask, name, island))
         self._run.record(
             Evaluated(
                 island=island,
-                program=fingerprint(manifest_of(program)),
+                program=name,
                 split=split,
                 score=result.score,
                 seconds=result.seconds,
@@ -42,15 +44,18 @@ class Scorer:
         return result
 
     async def grade_start(self, program: Files) -> Grade:
-        """Evaluate it twice, which shows whether scores are noisy. Only an empty one may fail."""
+        """Evaluate it twice, which shows whether scores are noisy. Only a stub may fail."""
         draws = [await self.evaluate(program, "search")]
         if draws[0].failure is None:
             draws.append(await self.evaluate(program, "search"))
         grade = self._grade(program, draws)
-        if not grade.ok and any(content.strip() for content in program.values()):
-            where = "in the evaluator" if grade.blame == "evaluator" else "its evaluation"
-            raise StartFailed(f"The starting program fails {where}:\n{grade.detail}")
-        return grade
+        if grade.ok or not any(content.strip() for content in program.values()):
+            return grade
+        if grade.blame == "candidate" and is_unfinished(self._lab.task, grade.detail or ""):
+            self._run.record(Noted(text=f"{FROM_A_FAILURE}\n{grade.detail}"))
+            return grade
+        where = "in the evaluator" if grade.blame == "evaluator" else "its evaluation"
+        raise StartFailed(f"The starting program fails {where}:\n{grade.detail}")
 
     async def grade_once(self, program: Files) -> Grade:
         return self._grade(program, [await self.evaluate(program, "search")])

@@ -30,6 +30,8 @@ class Turn:
     """As the policy is told it, once the turn is over."""
     commits: list[int] = field(default_factory=list)
     spent: Tally = field(default_factory=Tally)
+    answered: Tally = field(default_factory=Tally)
+    """Less the requests that were lost, whose worst case says nothing about the agent."""
     replies: int = 0
     idle_replies: int = 0
     """Replies in a row without a tool call."""
@@ -56,6 +58,8 @@ class Turn:
                 self.analyses += 1
             case events.Billed():
                 self.spent.add(event)
+                if event.fault is None:
+                    self.answered.add(event)
             case events.Committed():
                 self.commits.append(event.id)
                 self.agent.commit = event.id

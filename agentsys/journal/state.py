@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry, Event
 from atoll.agentsys.journal.folder import is_live
-from atoll.agentsys.journal.history import History, Moment
+from atoll.agentsys.journal.history import Commit, History, Moment
 from atoll.agentsys.journal.island import Agent, Island, Turn
 from atoll.agentsys.journal.spending import Spending
 from atoll.agentsys.journal.store import Journal, short_name
@@ -64,6 +64,12 @@ class State:
         for bill in [] if live else state.spending.lost():
             state.spending.settle(bill)
         return state
+
+    @property
+    def winner(self) -> Commit | None:
+        """Until one has been picked, the best so far."""
+        history = self.history
+        return history.commits[self.conclusion.commit] if self.conclusion else history.best
 
     def follow(self, journal: Journal) -> Iterator[Entry]:
         """Apply each stored event that is new to this state, and then yield it."""

@@ -38,7 +38,6 @@ def keep_summary(state: State, journal: Journal) -> None:
 def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
     history, conclusion, stop = state.history, state.conclusion, state.stop
     start = history.commits[START] if history.commits else None
-    winner = history.commits[conclusion.commit] if conclusion else history.best
     return {
         "run": str(folder),
         "task": state.task.name,
@@ -58,7 +57,7 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
         "noisy": conclusion.noisy if conclusion else history.noisy,
         "improved": conclusion.improved if conclusion else None,
         "initial": _scores(start, conclusion.initial if conclusion else {}),
-        "best": _scores(winner, conclusion.best if conclusion else {}),
+        "best": _scores(state.winner, conclusion.best if conclusion else {}),
         "artifacts": list(conclusion.artifacts) if conclusion else [],
         "progress": [
             {"id": c.id, "score": c.grade.score, "seconds": c.at.elapsed, "usd": c.at.usd}
