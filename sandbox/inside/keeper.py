@@ -33,7 +33,8 @@ def main(settings: Settings) -> None:
         _kill_descendants()
         with suppress(FileNotFoundError):
             remove_tree(settings["root"])
-    sys.stderr.flush()
+    with suppress(OSError):  # The host may be gone.
+        sys.stderr.flush()
     os._exit(0)
 
 

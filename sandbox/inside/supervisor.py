@@ -45,13 +45,14 @@ def _run_first() -> None:
 
 
 def _give_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    # First, since printing fails once the host is gone.
+    loop.set_exception_handler(lambda *_: None)
+    loop.stop()
     error = context.get("exception") or RuntimeError(context["message"])
     if isinstance(error, Unsupported):
         print(error, file=sys.stderr)
     else:
         traceback.print_exception(error)
-    loop.set_exception_handler(lambda *_: None)
-    loop.stop()
 
 
 async def _serve(settings: Settings) -> None:
@@ -60,16 +61,20 @@ async def _serve(settings: Settings) -> None:
     host, _ = await loop.connect_write_pipe(asyncio.Protocol, sys.stdout)
     facility = Facility(settings)
     supervisor = _Supervisor(facility, host)
-    first = (Compartment.EVALUATOR, Compartment.CANDIDATE)
-    for server in [facility.server(each, each in settings["lean_preload"]) for each in first]:
-        await server.confined.wait()
-    host.write(frames.pack("ready", len(os.sched_getaffinity(0))))
+    facility.keep(loop.create_task(_get_ready(facility, settings, host)))
     while True:
         try:
             order = await frames.receive(orders.readexactly)
         except EOFError:
             return
         supervisor.obey(order)
+
+
+async def _get_ready(facility: Facility, settings: Settings, host: asyncio.WriteTransport) -> None:
+    first = (Compartment.EVALUATOR, Compartment.CANDIDATE)
+    for server in [facility.server(each, each in settings["lean_preload"]) for each in first]:
+        await server.confined.wait()
+    host.write(frames.pack("ready", len(os.sched_getaffinity(0))))
 
 
 class _Supervisor:

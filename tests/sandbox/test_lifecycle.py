@@ -13,8 +13,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from atoll.sandbox.inside import forkserver
 from atoll.sandbox.interface import SandboxError
 from atoll.sandbox.opening import open_sandbox
+from atoll.sandbox.shipping import PYTHON_ARGUMENTS, shipment
 from tests.sandbox.harness import (
     CODE,
     EVALUATOR,
@@ -131,6 +133,25 @@ async def test_a_fault_is_retried_and_leaves_nothing(venue, victim):
         assert all(map(is_gone, tries[0]))
     assert len(tries) == 2
     assert all(map(is_gone, tries[1]))
+
+
+@pytest.mark.parametrize("trouble", ["os._exit(1)", "time.sleep(80)"])
+async def test_a_supervisor_whose_server_does_not_start_ends_without_its_host(tmp_path, trouble):
+    broken = Path(forkserver.__file__).read_text() + f"import time\ndef main(): {trouble}"
+    setup = Venue("none").setup(code={"atoll/sandbox/inside/forkserver.py": broken.encode()})
+    place = {"kind": "none", "root": str(tmp_path / "root"), "mounts": [], "packages": None}
+    pipe = subprocess.PIPE
+    command = [sys.executable, *PYTHON_ARGUMENTS]
+    with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as keeper:
+        try:
+            keeper.stderr.close()
+            keeper.stdin.write(shipment(setup, place))
+            if "sleep" in trouble:  # A death must end it even before its input does.
+                keeper.stdin.close()
+            await until(lambda: keeper.poll() is not None)
+        finally:
+            keeper.terminate()
+    assert not (tmp_path / "root").exists()
 
 
 async def test_a_fault_that_persists_is_an_error(kind):
