@@ -19,10 +19,10 @@ def bytecode_of(path: str) -> bytes:
     return header + marshal.dumps(_without_path(code))
 
 
-def cache_path(path: str) -> str:
+def cache_path(path: str, tag: str = sys.implementation.cache_tag) -> str:
     """Where Python looks for a module's bytecode. Both are relative POSIX paths."""
     folder, name = posixpath.split(path.removesuffix(".py"))
-    return posixpath.join(folder, "__pycache__", f"{name}.{sys.implementation.cache_tag}.pyc")
+    return posixpath.join(folder, "__pycache__", f"{name}.{tag}.pyc")
 
 
 def _without_path(code: CodeType) -> CodeType:

@@ -92,6 +92,11 @@ def _sized(tag: bytes, body: bytes) -> bytes:
     return _SIZED.pack(tag, len(body)) + body
 
 
+def _text(value: str) -> bytes:
+    body = value.encode("utf-8", "surrogatepass")
+    return _SIZED.pack(b"s", len(body)) + body
+
+
 def _integer(value: int) -> bytes:
     if -(1 << 63) <= value < 1 << 63:
         return _INT.pack(b"i", value)
@@ -104,7 +109,7 @@ _ATOMS: dict[type, Callable[[Any], bytes]] = {
     int: _integer,
     float: lambda value: _FLOAT.pack(b"f", value),
     complex: lambda value: _COMPLEX.pack(b"c", value.real, value.imag),
-    str: lambda value: _sized(b"s", value.encode("utf-8", "surrogatepass")),
+    str: _text,
     bytes: lambda value: _sized(b"b", value),
 }
 

@@ -13,6 +13,7 @@ from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Resu
 from atoll.sandbox.opening import open_sandbox
 from atoll.tasks import replies
 from atoll.tasks.building import build_failure, build_job
+from atoll.tasks.compiling import Compiled, worth_compiling
 from atoll.tasks.lean import is_lean
 from atoll.tasks.results import (
     Analysis,
@@ -31,7 +32,6 @@ from atoll.tasks.shipping import (
     CANDIDATE_MODULE,
     EVALUATOR_MODULE,
     setup_for,
-    worth_compiling,
 )
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
@@ -46,11 +46,6 @@ GRACE_SECONDS = 5
 REPLY_MB = 1024
 """Room for an evaluator to decode the largest reply, so that a candidate cannot starve it."""
 WORKSPACE_TOO_LARGE = "The workspace grew too large to keep, so the script's changes were undone."
-
-
-class _Opening(replies.Opening):
-    bytecode: replies.SafeFiles
-    """Of the evaluator's modules. Jobs cannot write it, so each would compile them anew."""
 
 
 @asynccontextmanager
@@ -165,7 +160,8 @@ class Lab:
 
     async def _open(self, prepared: bool) -> None:
         await self._share({})
-        request = prepared, worth_compiling(self.task)
+        sources = worth_compiling(self.task)
+        request = prepared, sources
         outcome, _ = await self._call("open", request, None if prepared else self.task.program)
         if failure := outcome.failure:
             # `Rejected` speaks of the user's settings; anything else is a fault in the file.
@@ -173,7 +169,8 @@ class Lab:
             raise SpecError(f"{culprit}: {clip(failure.detail, DETAIL_CHARS)}")
         shared = self.task.public, self.task.private
         try:
-            opening = _Opening.model_validate(outcome.value)
+            opening = replies.Opening.model_validate(outcome.value)
+            bytecode = Compiled.model_validate(outcome.value).files(sources)
             if opening.changes:
                 self.task = replies.prepared(self.task, opening.changes)
         except ValueError as error:
@@ -187,8 +184,8 @@ class Lab:
         for path in (*self.task.program, *self.task.public, *self.task.private):
             if path.partition("/")[0] in self.task.spec.data:
                 raise SpecError(f"{self._evaluator}: prepare gave {path!r} a name from data.")
-        if opening.bytecode or (self.task.public, self.task.private) != shared:
-            await self._share(opening.bytecode)
+        if bytecode or (self.task.public, self.task.private) != shared:
+            await self._share(bytecode)
 
     async def _share(self, bytecode: Files) -> None:
         # The evaluator works among the private files, so those that `prepare` made go there too.

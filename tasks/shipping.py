@@ -1,11 +1,9 @@
 """What a task's sandbox is set up with: Atoll's own code for it, and the modules to warm."""
 
 import ast
-import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
 import atoll
@@ -22,8 +20,6 @@ ANALYSIS_MODULE = "atoll.tasks.runtime.analysis"
 CANDIDATE_MODULE = "atoll.tasks.runtime.server"
 EVALUATOR_MODULE = "atoll.tasks.runtime.hooks"
 
-_MODULE_PATH = re.compile(r"(?:[\w-]{1,50}/){0,10}[\w-]{1,50}\.py")
-_COMPILED_BYTES = 1 << 19
 _SYSTEM_FOLDERS = {
     f"{top}/{name}" for top in ("", "/usr", "/usr/local") for name in ("bin", "sbin", "lib")
 }
@@ -53,15 +49,6 @@ def setup_for(task: Task, hidden: Sequence[Path]) -> Setup:
         ray=settings.ray,
         slots=settings.slots,
     )
-
-
-def worth_compiling(task: Task) -> list[str]:
-    """The modules that an evaluator may import: the nearest, where a folder holds very many."""
-    files = {**task.public, **task.private}
-    paths = [path for path in files if _MODULE_PATH.fullmatch(path)]
-    paths.sort(key=lambda path: (path.count("/"), len(files[path])))
-    totals = accumulate(len(files[path]) for path in paths)
-    return [path for path, total in zip(paths, totals, strict=True) if total <= _COMPILED_BYTES]
 
 
 def _dockerfile(task: Task) -> Dockerfile | None:

@@ -27,9 +27,9 @@ def run_job(links: list[socket.SocketType], confine_job: ConfineJob) -> int:
     """Returns the exit code."""
     control = SocketChannel(links[0])
     (brief,) = frames.unpack(control.read_frame(sys.maxsize))
-    set_backstops(Limits(*brief["limits"]))
-    confine_job(brief)
+    confine_job(brief)  # It needs descriptors of the server's.
     _close_all_but(links)
+    set_backstops(Limits(*brief["limits"]))
     linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     os.chdir(brief["work"])
     os.environ["HOME"] = os.environ["TMPDIR"] = brief["home"]

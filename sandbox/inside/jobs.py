@@ -58,10 +58,11 @@ class RunningJob:
 
     def _on_request(self, message: bytes) -> None:
         request, body = message[:1], message[1:]
-        if self._process.is_behind or (self._serving is not None and not self._serving.done()):
+        is_serving = self._serving is not None and not self._serving.done()
+        if is_serving or self._process.control.is_behind:
             self._process.stop("output_mb")  # An evaluator waits for each reply.
         elif request == cell.SPAWN:
-            self._process.send(self._spawn())
+            self._process.control.send(self._spawn())
         else:
             self._serving = self._facility.keep(asyncio.create_task(self._serve(request, body)))
 
@@ -71,13 +72,13 @@ class RunningJob:
             reply = await self._ask(body)
         elif request in (cell.STOP, cell.AWAIT_END) and body in self._candidates:
             reply = await self._stop_candidate(body, is_dying=request == cell.AWAIT_END)
-        self._process.send(reply)
+        self._process.control.send(reply)
 
     def _spawn(self) -> bytes | None:
         """Hands the evaluator its end of the channel, and returns the candidate's number."""
         ours, theirs = socket.socketpair()
         with ours, suppress(OSError):
-            socket.send_fds(self._process.control, [b"."], [ours.fileno()])
+            socket.send_fds(self._process.control.link, [b"."], [ours.fileno()])
         if len(self._candidates) >= self._process.limits.processes:
             self._process.stop("processes")
         elif self._order["candidate"] is not None:

@@ -48,8 +48,11 @@ def process_ids() -> list[int]:
 
 
 def forks_so_far() -> int:
-    """Of the whole machine. Each counts from the moment that its process can be listed."""
-    return number_after(b"\nprocesses ", _read("/proc/stat"))
+    """Of the whole machine. Each counts once its process can be listed. Zero if unknown."""
+    try:
+        return number_after(b"\nprocesses ", _read("/proc/stat"))
+    except OSError:  # A service may be shown only the processes in /proc.
+        return 0
 
 
 def report(pid: int, name: str) -> bytes:

@@ -8,12 +8,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from atoll.sandbox import frames, wire
 from atoll.sandbox.inside import cell
 from atoll.sandbox.inside.clock import Clock
+from atoll.sandbox.inside.control import Control
 from atoll.sandbox.inside.facility import Facility
 from atoll.sandbox.inside.folders import Area, Shared, remove_tree
-from atoll.sandbox.inside.outbox import Outbox
 from atoll.sandbox.inside.output import Output
 from atoll.sandbox.inside.trees import Tree
 from atoll.sandbox.inside.usage import Meter, live_threads
@@ -41,21 +40,17 @@ class Process:
         self._on_request = on_request
         self._is_evaluator = order["compartment"] == Compartment.EVALUATOR
         self._loop = asyncio.get_running_loop()
-        self._unread = bytearray()
-        self._is_spawned = False
         self._has_started = False
         self._is_stopped = False
         self._exceeded: str | None = None
         self._running: tuple[int, asyncio.Future[int], Tree] | None = None
         self._looking: asyncio.Task[None] | None = None
         self._next_round: asyncio.TimerHandle | None = None
-        self.control, their_control = socket.socketpair()
-        self.control.setblocking(False)
-        self._outbox = Outbox(self.control)
+        link, their_link = socket.socketpair()
         reading, their_output = os.pipe()
+        self.control, self._output = Control(link), Output(reading)
         # Open until the job has ended, so that its closing them does not wake the supervisor.
-        self._their_ends = [their_output, their_control.detach()]
-        self._output = Output(reading)
+        self._their_ends = [their_output, their_link.detach()]
 
     def stop(self, exceeded: str | None = None) -> None:
         if not self._is_stopped:
@@ -69,7 +64,6 @@ class Process:
 
     async def run(self, channel: socket.socket | None = None) -> None:
         """Sets `ending`, `value` and `files`."""
-        self._is_spawned = channel is not None
         facility, began = self._facility, self._clock.seconds()
         with facility.user() as user:
             area = Area(facility.root, self._order["files"], user)
@@ -110,11 +104,10 @@ class Process:
         self, brief: Plain, meter: Meter, exited: asyncio.Future[int], tree: Tree
     ) -> None:
         self._loop.add_reader(self._output.descriptor, self._read_output)
-        if not self._is_spawned:  # Nobody waits for what a candidate says here.
-            self._loop.add_reader(self.control.fileno(), self._read_control)
+        self._loop.add_reader(self.control.link.fileno(), self._read_control)
         if self._is_stopped or self._clock.seconds() > self.limits.seconds:
             self.stop("seconds")  # An earlier reason stands.
-        self.send(brief)
+        self.control.send(brief)
         self._next_round = self._loop.call_later(_ROUND_SECONDS, self._round, meter, tree, 1)
         await exited
         self._next_round.cancel()
@@ -127,8 +120,6 @@ class Process:
 
     def _round(self, meter: Meter, tree: Tree, number: int) -> None:
         began = time.thread_time()
-        if self._is_spawned:
-            self._read_control()
         if self._clock.seconds() > self.limits.seconds:
             self.stop("seconds")
         elif not self._is_stopped:
@@ -154,14 +145,6 @@ class Process:
         if limit := await asyncio.to_thread(meter.exceeded, threads):
             self.stop(limit)
 
-    def send(self, message: Plain) -> None:
-        self._outbox.put(frames.pack(message))
-
-    @property
-    def is_behind(self) -> bool:
-        """Whether it has yet to read what it was sent."""
-        return self._outbox.is_blocked
-
     def _read_output(self) -> bool:
         has_more = self._output.read()
         is_flood = self._output.size > self.limits.output_mb << 20
@@ -171,39 +154,25 @@ class Process:
         return has_more and not is_flood
 
     def _read_control(self) -> bool:
-        try:
-            chunk = self.control.recv(1 << 16)
-        except BlockingIOError:
-            return False
-        except OSError:
-            chunk = b""
-        self._unread += chunk
-        is_sound = self._take_messages()
-        if not is_sound:
-            self.stop("output_mb")
-        if not (chunk and is_sound):
-            self._loop.remove_reader(self.control.fileno())
-        return bool(chunk) and is_sound
+        has_more = self.control.read()
+        if all(map(self._accept, self.control.messages())):
+            return has_more
+        self.stop("output_mb")
+        self._loop.remove_reader(self.control.link.fileno())
+        return False
 
-    def _take_messages(self) -> bool:
+    def _accept(self, message: bytes | None) -> bool:
         """False if the job says more than it may."""
-        start = frames.LENGTH.size
-        while len(self._unread) >= start:
-            (size,) = frames.LENGTH.unpack_from(self._unread)
-            if size > wire.MAX_BYTES + 1:
-                return False
-            if len(self._unread) < start + size:
-                break
-            message = bytes(self._unread[start : start + size])
-            del self._unread[: start + size]
-            if message == cell.STARTED and not self._has_started:
-                self._has_started = True
-            elif message.startswith(cell.RETURNED) and self.value is None:
-                self.value = message[1:]
-            elif self._on_request is not None:
-                self._on_request(message)
-            else:
-                return False
+        if message is None:
+            return False
+        if message == cell.STARTED and not self._has_started:
+            self._has_started = True
+        elif message.startswith(cell.RETURNED) and self.value is None:
+            self.value = message[1:]
+        elif self._on_request is not None:
+            self._on_request(message)
+        else:
+            return False
         return True
 
     def _read_the_rest(self) -> None:
@@ -212,8 +181,6 @@ class Process:
         while self._read_control():
             pass
         self._loop.remove_reader(self._output.descriptor)
-        self._loop.remove_reader(self.control.fileno())
-        self._outbox.close()
         for descriptor in (self._output.descriptor, *self._their_ends):
             os.close(descriptor)
         self.control.close()

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import CoroutineType, FunctionType
 from typing import Any
 
-from atoll.sandbox.bytecode import bytecode_of, cache_path
+from atoll.sandbox.bytecode import bytecode_of
 from atoll.sandbox.interface import Cell, Limits, Plain
 from atoll.tasks.runtime.blame import WrongResult, judge
 from atoll.tasks.runtime.candidate import Candidate
@@ -72,6 +72,7 @@ class Evaluator:
             "hooks": hooks,
             "changes": self._sendable("prepare", changes),
             "bytecode": _compiled(self._trial.cell.private, to_compile),
+            "cache_tag": sys.implementation.cache_tag,
         }
 
     def evaluate(self, split: str) -> Plain:
@@ -192,7 +193,7 @@ def _compiled(private: Path, paths: list[str]) -> dict[str, bytes]:
     for path in paths:
         broken = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
         with broken, warnings.catch_warnings(action="ignore"):
-            bytecode[cache_path(path)] = bytecode_of(f"{private}/{path}")
+            bytecode[path] = bytecode_of(f"{private}/{path}")
     return bytecode
 
 
