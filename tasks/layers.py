@@ -1,5 +1,6 @@
 """Settings from a file or from the command line, each with the place that it came from."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -98,6 +99,11 @@ def _override(override: str) -> tuple[Key, Any]:
         raise SpecError(
             f"command line: {shown(override)} is over the limit of "
             f"{MAX_DEPTH} levels or {MAX_BYTES:,} characters."
+        )
+    if not equals and os.path.isfile(override):
+        raise SpecError(
+            f"command line: {shown(override)} is a file, not key=value. Name the task's folder "
+            "alone, and add program=PATH or evaluator=PATH if it has no task.yaml to name them."
         )
     if not equals or (key := _key(name)) is None:
         raise SpecError(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from atoll.tasks.importers.recognising import Imported
 
 __all__ = [
+    "IN_NO_FILE",
     "REVISABLE",
     "Overrides",
     "bundled_tasks",
@@ -36,6 +37,8 @@ _HERE = Path(__file__).resolve().parent
 _SPEC_NAMES = ("task.yaml", "task.yml")
 _OFFLINE_BUDGET = {"minutes": 0.5, "commits": None}
 REVISABLE = ("budget", "model", "island_models", "judge", "sandbox")
+IN_NO_FILE = "<arguments>"
+"""The spec's `program`, where Python passed a function or a text."""
 
 Overrides: TypeAlias = Sequence[str] | Mapping[str, Any]
 """Words of the form `key=value`, or values by dotted key."""
@@ -167,7 +170,9 @@ def _task_at(path: Path, layers: Sequence[Layer]) -> tuple[str, "Path | Imported
         is_bundled = folder.parent == _HERE / "bundled"
         return folder.name.replace("_", "-") if is_bundled else folder.name, source
     if path.suffix == ".py" and not os.path.isdir(path):
-        raise SpecError(f"{path} is a program. Name a task's folder or its YAML file.")
+        raise SpecError(
+            f"{path} is a program. Name a task's folder or its YAML file, as in `{path.parent}`."
+        )
     from atoll.tasks.importers.recognising import recognise
 
     if imported := recognise(path, layers):

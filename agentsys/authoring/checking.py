@@ -48,7 +48,9 @@ async def check(task: Task) -> Checkup:
         tried = list(probes(task.program, editable)) if prompt else []
         results = await together(_draw(lab, probe.program, "search") for probe in tried)
     probed = [Probed(p.name, p.kind, d.result) for p, d in zip(tried, results, strict=True)]
-    diagnosis = Diagnosis(task, splits, repeats, probed, judge=cast.judge.spec.name)
+    diagnosis = Diagnosis(
+        task, splits, repeats, probed, cast.judge.spec.name, would_begin=bool(prompt)
+    )
     return Checkup(
         task=task.name,
         sandbox=lab.sandbox,

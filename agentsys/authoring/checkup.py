@@ -1,11 +1,12 @@
 """What a check of a task finds. All of it is plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from atoll.agentsys.authoring.probes import Kind
 from atoll.agentsys.authoring.rehearsal import FirstRequest
 from atoll.tasks.editable import Editable
+from atoll.tasks.importers.adapter.plan import FOLDER
 from atoll.tasks.task import Task
 
 
@@ -47,8 +48,9 @@ class Access:
     def of(cls, task: Task, editable: Editable) -> "Access":
         spec, marked = task.spec, editable.marked
         public = [*task.public, *(name for name, data in spec.data.items() if data.public)]
-        # The private files are the task's whole folder, with its copy of the program.
-        others = [name for name in task.private if not _is_in(name, spec.program)]
+        # The private files are the task's whole folder, with its copy of the program, and for
+        # another tool's task Atoll's own adapter.
+        others = [name for name in task.private if not _is_in(name, spec.program, FOLDER)]
         others = sorted({*others, *spec.data} - set(public))
         exposed = [name for name in others if spec.isolation == "shared" or name == spec.harness]
         can_add = task.main_file is None and editable.allows_whole_files
@@ -65,8 +67,8 @@ class Access:
         )
 
 
-def _is_in(path: str, place: str) -> bool:
-    return PurePosixPath(path).is_relative_to(place)
+def _is_in(path: str, *places: str) -> bool:
+    return any(map(PurePosixPath(path).is_relative_to, places))
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,15 +79,15 @@ class Checkup:
     goal: str
     splits: dict[str, Result]
     """The starting program's first result on each."""
-    repeats: list[Result]
+    repeats: list[Result] = field(repr=False)
     """All its results on `search`."""
     noisy: bool
     seconds: float
     """Of a typical evaluation."""
-    access: Access
-    prompt: FirstRequest | None
+    access: Access = field(repr=False)
+    prompt: FirstRequest | None = field(repr=False)
     """None where the starting program fails, so that no run would begin."""
-    probes: list[Probed]
+    probes: list[Probed] = field(repr=False)
     notices: list[str]
     warnings: list[str]
     problems: list[str]

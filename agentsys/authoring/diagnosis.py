@@ -9,6 +9,7 @@ from atoll.agentsys.authoring.rehearsal import has_own_policy
 from atoll.agentsys.engine.judge import NEEDS_AN_LLM
 from atoll.agentsys.engine.scorer import differ, mean
 from atoll.tasks.editable import Editable, unmatched
+from atoll.tasks.importers.starting import FROM_A_FAILURE
 from atoll.tasks.markers import WORD
 from atoll.tasks.spec import OFFLINE
 from atoll.tasks.task import Task
@@ -24,6 +25,7 @@ class Diagnosis:
         repeats: Sequence[Result],
         probes: Sequence[Probed],
         judge: str,
+        would_begin: bool,
     ) -> None:
         self._task = task
         self._objective = task.spec.objective
@@ -32,13 +34,15 @@ class Diagnosis:
         self._scores = [result.score for result in repeats if result.score is not None]
         self._probes = probes
         self._judge = judge
+        self._is_written = any(map(bytes.strip, task.program.values()))
+        self._is_unfinished = would_begin and self._is_written and bool(repeats[0].error)
 
     @property
     def is_noisy(self) -> bool:
         return self._objective.noisy or differ(self._scores)
 
     def problems(self) -> Iterator[str]:
-        if any(content.strip() for content in self._task.program.values()):
+        if self._is_written and not self._is_unfinished:
             yield from self._failures()
         if better := self._probes_that(1, "dead", "senseless"):
             yield f"A program that {better} scores better than the start. {REMEDY}"
@@ -49,6 +53,8 @@ class Diagnosis:
             )
 
     def warnings(self) -> Iterator[str]:
+        if self._is_unfinished:
+            yield f"{FROM_A_FAILURE}\n{self._repeats[0].error}"
         yield from self._of_probes()
         yield from self._of_scores()
         yield from self._of_held_out_splits()
@@ -117,6 +123,12 @@ class Diagnosis:
         task, editable = self._task, Editable.of(self._task)
         for pattern in unmatched(task):
             yield f"editable: {pattern!r} matches no file yet, so it only lets agents add some."
+        built = [path for path in task.program if _is_compiled(task.program[path])]
+        if built and task.spec.build:
+            yield (
+                f"The program holds compiled files, such as {built[0]}. Delete those that `build` "
+                "makes, or an old one may be scored in place of an agent's source."
+            )
         for path in filter(editable.allows, task.program):
             if WORD + b"START" in task.program[path] and path not in editable.marked:
                 yield (
@@ -143,3 +155,8 @@ class Diagnosis:
         if abs(gain) <= noise or not differ([start, probe.result.score]):
             return 0
         return 1 if gain > 0 else -1
+
+
+def _is_compiled(content: bytes) -> bool:
+    """ELF, Java's classes, Mach-O."""
+    return content.startswith((b"\x7fELF", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe"))

@@ -27,17 +27,22 @@ def check_task(task: Task, *, as_json: bool) -> None:
     if as_json:
         print_json({"ok": checkup.ok, **asdict(checkup)})
     else:
-        _print_text(checkup)
+        _print_prompt(checkup)
+        print_findings(checkup)
     if not checkup.ok:
         raise typer.Exit(FAILED)
 
 
-def _print_text(checkup: Checkup) -> None:
+def _print_prompt(checkup: Checkup) -> None:
     screen = console()
     if prompt := checkup.prompt:
         for title, text in (("System prompt", prompt.system), ("First message", prompt.message)):
             screen.rule(title, align="left", style="dim")
             screen.print(styled(f"{text}\n"))
+
+
+def print_findings(checkup: Checkup) -> None:
+    screen = console()
     screen.rule(styled(f"Check of {checkup.task}"), align="left", style="dim")
     table = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for label, text in _rows(checkup):
@@ -94,7 +99,7 @@ def _names(paths: Collection[str]) -> str:
 
 def _size(prompt: FirstRequest) -> str:
     tools = ", ".join(tool.name for tool in prompt.tools)
-    return f"as above, about {prompt.tokens:,} tokens" + (f"; tools: {tools}" if tools else "")
+    return f"about {prompt.tokens:,} tokens" + (f"; tools: {tools}" if tools else "")
 
 
 def _verdict(checkup: Checkup) -> Iterator[Text]:

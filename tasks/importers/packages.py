@@ -36,12 +36,18 @@ def packages_for(task: Task, code: Files) -> tuple[list[str], list[str]]:
             ignored.append(shown(line))
         elif name not in _STOOD_IN_FOR:
             packages[line] = name
+    notes = [f"Ignored in {file}, as no package's name: {', '.join(ignored[:10])}."]
+    return [
+        *packages,
+        *sorted(usual_packages(code) - set(packages.values())),
+    ], notes if ignored else []
+
+
+def usual_packages(code: Files) -> set[str]:
     sources = (content for path, content in code.items() if path.endswith(".py"))
     imported = {name.partition(".")[0] for source in sources for name in imports(source)}
     own = {PurePosixPath(path).parts[0].removesuffix(".py") for path in code}
-    usual = {_TAKEN_FOR_GRANTED[name] for name in (imported - own) & _TAKEN_FOR_GRANTED.keys()}
-    notes = [f"Ignored in {file}, as no package's name: {', '.join(ignored[:10])}."]
-    return [*packages, *sorted(usual - set(packages.values()))], notes if ignored else []
+    return {_TAKEN_FOR_GRANTED[name] for name in (imported - own) & _TAKEN_FOR_GRANTED.keys()}
 
 
 def _name_in(line: str) -> str | None:

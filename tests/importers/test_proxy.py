@@ -39,6 +39,9 @@ def draw():
 def formula():
     return "2 * 3"
 
+def command():
+    return ["echo", "6"]
+
 @dataclasses.dataclass
 class Counter:
     total: int
@@ -52,7 +55,7 @@ if __name__ == "__main__":
 """
 IMPORTS = """
 import concurrent.futures, inspect, multiprocessing, os, random, runpy, shutil, signal
-import subprocess, sys, time
+import importlib.abc, subprocess, sys, time
 import numpy as np
 """
 IN_A_CHILD = """
@@ -93,6 +96,13 @@ SEPARATE = {
     "its text": """
         assert "def picky" in open(path).read() and os.path.getsize(path) == len(open(path).read())
         return load(path).f(3)""",
+    "a command, and only numbers": """
+        program = load(path)
+        subprocess.run(["true"])
+        return program.f(3)""",
+    "another Python that gets words": """
+        code = f"import runpy; print(runpy.run_path({path!r})['command']()[1])"
+        return float(subprocess.check_output([sys.executable, "-c", code]))""",
     "its time": """
         program, began = load(path), time.perf_counter()
         program.nap(0.01)
@@ -116,6 +126,28 @@ SHARED = {
     "grep": (
         "subprocess.run(['grep', '-q', 'banned', path])\nreturn load(path).f(3)",
         "another command",
+    ),
+    "a command that is fed later": (
+        "child = subprocess.Popen([sys.executable, '-I', '-'], stdin=-1, stdout=-1)\n"
+        "return float(child.communicate(open(path, 'rb').read())[0])",
+        "text to a command",
+    ),
+    "a command of its words": (
+        "return float(subprocess.check_output(load(path).command()))",
+        "text to a command",
+    ),
+    "a loader of its own": (
+        "class Loader(importlib.machinery.SourceFileLoader):\n"
+        "    def get_data(self, file): return open(file, 'rb').read()\n"
+        "return Loader('program', path).load_module().f(3)",
+        "executes code",
+    ),
+    "a loader without a file": (
+        "class Loader(importlib.abc.SourceLoader):\n"
+        "    def get_filename(self, name): return '/nowhere/program.py'\n"
+        "    def get_data(self, file): return open(path, 'rb').read()\n"
+        "return Loader().load_module('program').f(3)",
+        "executes code",
     ),
     "getsource": ("inspect.getsource(load(path).f)\nreturn 6", "in the evaluator's process"),
     "injection": ("program = load(path)\nprogram.g = abs\nreturn program.f(3)", "sets names"),

@@ -224,3 +224,21 @@ def evaluate(path):
         assert "executor.sandbox" in str(lab.task.notes)
         assert (await score(lab)).metrics == {"fit": 4, "complexity": 0.1}
         assert (await score(lab, "a = 1\nb = 2\nc = 3")).failure.message == "ValueError: too long"
+
+
+async def test_a_traceback_of_an_exception_group_shows_no_line_of_the_evaluator(tmp_path):
+    evaluator = """
+    import traceback
+
+    def evaluate(path):
+        try:
+            try:
+                raise KeyError("inner")  # secret
+            except KeyError as error:
+                raise ExceptionGroup("outer", [error]) from None  # secret
+        except Exception:
+            return {"combined_score": 1, "error": traceback.format_exc()}
+    """
+    _, result = await started(openevolve(tmp_path, evaluator), "isolation=shared")
+    assert "KeyError: 'inner'" in result.feedback
+    assert "secret" not in result.feedback

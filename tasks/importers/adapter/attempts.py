@@ -15,10 +15,9 @@ import numpy as np
 from atoll.tasks.runtime import Candidate
 from atoll.tasks.runtime.text import paragraphs
 
-from .guard import Breach, Records
+from .guard import STUB, Breach, Records
 from .plan import Plan
 from .proxy import proxied
-from .remote import STUB
 from .stage import Stage
 from .tools import scoring
 from .verdict import Verdict

@@ -2,8 +2,9 @@
 
 The evaluator is taken to be honest and the program hostile. The file at the program's path only
 ever holds a stub. Text of the program's choosing reaches the evaluator when it opens that path or
-gets a string back; from then on it may not execute, unpickle or start anything new. State is kept
-in files, which all of the evaluator's processes see.
+gets a string back; from then on it may not execute, unpickle or start anything new. Nor may it
+have both words from the program and a command that this guard cannot follow, in either order.
+State is kept in files, which all of the evaluator's processes see.
 """
 
 import builtins
@@ -11,6 +12,7 @@ import filecmp
 import io
 import json
 import os
+import re
 import sys
 import tokenize  # noqa: F401 - so that it keeps the real `open`, and tracebacks quote the stub
 from collections.abc import Iterator
@@ -21,8 +23,12 @@ from typing import Any, NoReturn
 VARIABLE = "ATOLL_PROXY"
 """Names the guard's folder, for the Pythons that an evaluator starts."""
 
+STUB = f"__import__('{__package__}.remote').remote.fill(globals())\n".encode()
+
+_HOME = str(Path(__file__).parents[1])
+_SKIPS_STARTUP = re.compile(r"-[A-Za-z]*[EIS][A-Za-z]*")
 _RUNS_CODE = {"exec", "function.__new__"}
-_STARTS_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"}
+_STARTS_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
 _IMPORTERS = {"importlib._bootstrap", "_frozen_importlib", "runpy"}
 # These handle only code and pickles of their own making.
 _GENERATORS = {"collections", "dataclasses"}
@@ -47,6 +53,12 @@ class Records:
     def mark(self, name: str) -> None:
         if not self.has(name):
             self.add(name)
+
+    def mark_apart(self, name: str) -> None:
+        """Mark `words`, `text` or `unguarded`. A command that runs already can be fed later."""
+        self.mark(name)
+        if self.has("unguarded") and (self.has("text") or self.has("words")):
+            self.breach("the evaluator could pass the program's text to a command")
 
     def has(self, name: str) -> bool:
         return (self.folder / name).exists()
@@ -81,7 +93,7 @@ class Guard:
         def opener(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
             if not self._is_program(file) or set(mode) - set("rbt"):
                 return real_open(file, mode, *args, **options)
-            self.records.mark("text")
+            self.records.mark_apart("text")
             options |= zip(("buffering", "encoding", "errors", "newline"), args, strict=False)
             options.pop("buffering", None)
             content = io.BytesIO(source)
@@ -99,6 +111,8 @@ class Guard:
             self._check_pickle()
         elif event in _STARTS_PROGRAM and not self._in_library_import():
             self._check_command(args)
+            if event == "os.system" or not _will_be_guarded(args[0], args[1], args[-1]):
+                self.records.mark_apart("unguarded")
 
     def _check_code(self, code: object) -> None:
         module, file = _caller()
@@ -107,7 +121,7 @@ class Guard:
         if not (self.records.has("text") or (is_own and self.records.has("words"))):
             return
         if module in _IMPORTERS and isinstance(code, CodeType):
-            is_known = self._is_known_file(code.co_filename)
+            is_known = self._is_known(code)
         else:
             is_known = module in _GENERATORS or self._in_library_import()
         if not is_known:
@@ -122,8 +136,7 @@ class Guard:
         if self.records.has("text"):
             self.records.breach("the evaluator runs a command after it has text from the program")
         names_program = os.path.basename(self._program) in repr(args[:2])
-        is_python = os.path.basename(str(args[0])).startswith("python")
-        if not self._program.endswith(".py") or (names_program and not is_python):
+        if not self._program.endswith(".py") or (names_program and not _is_python(args[0])):
             self.records.breach("the evaluator hands the program to another command")
 
     def _is_program(self, file: object) -> bool:
@@ -139,15 +152,17 @@ class Guard:
             for frame in self._library_frames()
         )
 
-    def _is_known_file(self, name: str) -> bool:
+    def _is_known(self, code: CodeType) -> bool:
         """Whether it is installed, the stub, or a file of the task as the task has it."""
-        path = os.path.abspath(name)
-        if name.startswith("<frozen ") or self._is_program(path):
+        path = os.path.abspath(code.co_filename)
+        if code.co_filename.startswith("<frozen "):
             return True
+        if self._is_program(path):  # An evaluator's own loader may have put other text there.
+            return code == compile(STUB, path, "exec")
         original = path.replace(self._stage, self._private, 1)
-        if original.startswith(self._writable):
+        if original.startswith(self._writable) or not os.path.isfile(original):
             return False
-        return original == path or (os.path.isfile(original) and filecmp.cmp(original, path, False))
+        return original == path or filecmp.cmp(original, path, shallow=False)
 
     def _in_library_import(self) -> bool:
         return any(
@@ -161,6 +176,18 @@ class Guard:
             if frame.f_code.co_filename.startswith(self._writable):
                 return
             yield frame
+
+
+def _is_python(executable: object) -> bool:
+    return os.path.basename(str(executable)).startswith("python")
+
+
+def _will_be_guarded(executable: object, argv: list[Any], env: Any) -> bool:
+    """Whether a command is a Python that will find this guard as it starts."""
+    env = os.environ if env is None else env
+    finds_guard = VARIABLE in env and _HOME in env.get("PYTHONPATH", "").split(os.pathsep)
+    skips_startup = any(_SKIPS_STARTUP.fullmatch(str(word)) for word in argv)
+    return _is_python(executable) and finds_guard and not skips_startup
 
 
 def _caller() -> tuple[str, str]:

@@ -14,7 +14,7 @@ from atoll.tasks.runtime import Candidate, CandidateError
 from atoll.tasks.runtime.errors import OTHER_KIND, known_kind
 
 from . import relay, remote
-from .guard import VARIABLE, Guard, Records
+from .guard import STUB, VARIABLE, Breach, Guard, Records
 from .plan import HARNESS
 from .remote import MISSING, OBJECT, RAISED, UNSERVED, VALUE, Request
 from .stage import PRIVATE, Stage
@@ -47,7 +47,7 @@ def proxied(
 ) -> Iterator[Proxy]:
     """The guard that this sets cannot be lifted, so a process serves for one evaluation."""
     source = candidate.files[stage.plan.program]
-    stage.program.write_bytes(remote.STUB.ljust(len(source), b"\n"))  # so that sizes agree
+    stage.program.write_bytes(STUB.ljust(len(source), b"\n"))  # so that sizes agree
     brief = {
         "program": str(stage.program),
         "stage": str(stage.folder),
@@ -84,9 +84,12 @@ class Session:
         self._proxy.exposed |= bool(request[2] or request[3])
         with self._turn:
             try:
-                return self._checked(self._call("answer", self._proxy.file, *request), label)
+                reply = self._call("answer", self._proxy.file, *request)
+                return self._checked(reply, label, is_listing=request[0].startswith("load "))
             except CandidateError as error:
                 return self._failure(error, label)
+            except Breach as breach:
+                return UNSERVED, str(breach)
             except TypeError:
                 return UNSERVED, f"the evaluator passes `{label}` something other than plain data"
             except BaseException:
@@ -106,11 +109,12 @@ class Session:
         with nullcontext() if self._proxy.exposed else self._candidate.public():
             return self._candidate.call(f"{HARNESS}:{name}", *args)
 
-    def _checked(self, reply: Any, label: str) -> tuple[Any, ...]:
+    def _checked(self, reply: Any, label: str, *, is_listing: bool) -> tuple[Any, ...]:
+        """A listing of the module's names goes into the stub, and not to the evaluator."""
         match reply if type(reply) is tuple and reply and type(reply[0]) is str else None:
             case ("value", value):
-                for kind in set(_kinds_of_text(value)):
-                    self._proxy.records.mark(kind)
+                for kind in () if is_listing else set(_kinds_of_text(value)):
+                    self._proxy.records.mark_apart(kind)
                 return VALUE, value
             case ("object",):
                 return (OBJECT,)

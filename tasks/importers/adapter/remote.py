@@ -14,7 +14,6 @@ from typing import Any, NoReturn
 from .guard import VARIABLE, Guard, Records
 from .relay import Client
 
-STUB = f"__import__('{__name__}').remote.fill(globals())\n".encode()
 VALUE, OBJECT, MISSING, RAISED, UNSERVED = range(5)
 
 Route = tuple[str, ...]

@@ -22,7 +22,8 @@ _PLACES = {
     "ShinkaEvolve": "../gen_0/main",
     "AgenticEvolve": "program",
 }
-_FRAME = re.compile(r'^ *File "(.*)", line \d+.*\n(?:    .*\n)*', re.MULTILINE)
+# Within an exception group, each line begins with a bar.
+_FRAME = re.compile(r'^( *\| |) *File "(.*)", line \d+.*\n(?:\1    .*\n)*', re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +57,12 @@ class Stage:
     def story(self, error: BaseException) -> str:
         """A traceback for the user, without the adapter's own lines."""
         text = self._named("".join(traceback.format_exception(error)))
-        return _FRAME.sub(lambda frame: "" if frame[1][0] in "./<" else frame[0], text).rstrip()
+        return _FRAME.sub(lambda frame: "" if frame[2][0] in "./<" else frame[0], text).rstrip()
 
     def for_agent(self, text: str) -> str:
         """Keep only the program's lines in any traceback."""
         program = self.plan.program
-        return _FRAME.sub(lambda frame: frame[0] if frame[1] == program else "", self._named(text))
+        return _FRAME.sub(lambda frame: frame[0] if frame[2] == program else "", self._named(text))
 
     def _named(self, text: str) -> str:
         """Name the files in `text` as the task does."""

@@ -30,6 +30,8 @@ class Trial:
         self._start = start
         self._breaches: list[str] = []
         self._remark = ""
+        self._score_of_failure: float | None = None
+        """What the evaluator gave the starting program, where that failed behind the proxy."""
 
     def objection(self) -> str | None:
         """Return why the proxy will not do for this evaluator, if it will not."""
@@ -40,7 +42,8 @@ class Trial:
             if self._breaches or self._plan.isolation == "separate":
                 return next(iter(self._breaches), None)
             together = self._shared(plan)
-            if together > -math.inf:
+            # A bare `raise` has no text, so in a shared process its 0 can pass for a success.
+            if together not in (-math.inf, self._score_of_failure):
                 return self._difference(plan, [apart], [together])
             if apart > -math.inf:
                 break
@@ -72,6 +75,7 @@ class Trial:
         self.objects.update(records.read("objects"))
         if verdict.failed:
             self._remark = f" ({shorten(verdict.feedback, 300)})"
+            self._score_of_failure = verdict.metrics.get(plan.metric)
         return self._score(verdict)
 
     def _shared(self, plan: Plan) -> float:
