@@ -59,7 +59,9 @@ class Editable:
 
     @property
     def allows_whole_files(self) -> bool:
-        return self.patterns is not None or not self.marked
+        if self.patterns is None:
+            return not self.marked
+        return any(pattern not in self.marked for pattern in self.patterns)
 
     def admit(self, path: str, old: bytes | None, new: bytes | None) -> bytes | None:
         """Return what the file holds after a change, or raise Refused. None is no file."""

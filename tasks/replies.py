@@ -19,6 +19,14 @@ from atoll.tasks.task import Task
 _PART = re.compile(r'[^\x00-\x1f\x7f-\x9f\\:*?"<>|]*[^\x00-\x20\x7f-\x9f\\:*?"<>|.]')
 _PART_BYTES = 255
 _PATH_CHARS = 1024
+_ADVICE = {
+    "ModuleNotFoundError:": "The sandbox has NumPy and the packages named in `requirements`.",
+    "TypeError: .* (Series|DataFrame) is not plain data": "Pass its `.to_numpy()`.",
+    "FileNotFoundError:": (
+        "An evaluator has the task's folder and the files named in `public`, `params` and `data`. "
+        "A program has only its own files and the public ones."
+    ),
+}
 
 
 def _checked_files(files: dict[str, bytes]) -> dict[str, bytes]:
@@ -42,11 +50,18 @@ SafeFiles: TypeAlias = Annotated[dict[str, bytes], AfterValidator(_checked_files
 """Files that can be written under a folder as they are named. Text becomes UTF-8."""
 
 
+def _with_advice(failure: Failure) -> Failure:
+    """Code that works on its author's machine most often fails for what the sandbox lacks."""
+    last_line = failure.detail.rstrip().rpartition("\n")[2]
+    advice = next((text for sign, text in _ADVICE.items() if re.match(sign, last_line)), None)
+    return dataclasses.replace(failure, detail=f"{failure.detail}\n{advice}") if advice else failure
+
+
 class Outcome(BaseModel):
     """How one call of an evaluator's function ended."""
 
     value: Any = None
-    failure: Failure | None = None
+    failure: Annotated[Failure, AfterValidator(_with_advice)] | None = None
     printed: str = ""
     """What the candidate printed before it had hidden input."""
 

@@ -3,13 +3,14 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from atoll.tasks.loader import load_task
+from atoll.tasks.importers.packages import usual_packages
+from atoll.tasks.loader import IN_NO_FILE, load_task
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 
@@ -23,6 +24,11 @@ def task_from(
     task: Place | None, settings: Mapping[str, Any], preset: Place | None, trust: bool
 ) -> Iterator[Task]:
     """With no `task`, the settings are the whole spec, and the task has no folder of its own."""
+    if not isinstance(task, str | os.PathLike | None):
+        raise SpecError(
+            "The first argument names a task. Pass functions as program=... and evaluator=..."
+        )
+    program = settings.get("program")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve() / "task"
         folder.mkdir()
@@ -30,17 +36,41 @@ def task_from(
         written = {
             role: path
             for role in _FILE_NAMES
-            if (path := written_out(settings.get(role), role, folder, settings.get("program")))
+            if (path := written_out(settings.get(role), role, folder, program))
         }
-        loaded = load_task(
-            folder if task is None else os.fspath(task),
-            plain({**settings, **written}),
-            preset=None if preset is None else os.fspath(preset),
-            trust=trust,
-        )
-        # A later resume must not look for changes in a temporary folder.
-        lasting = {key: path for key, path in loaded.origins.items() if folder not in path.parents}
-        yield replace(loaded, origins=lasting)
+        try:
+            loaded = load_task(
+                folder if task is None else os.fspath(task),
+                plain({**settings, **written}),
+                preset=None if preset is None else os.fspath(preset),
+                trust=trust,
+            )
+            if task is None:
+                loaded = replace(loaded, name=getattr(program, "__name__", loaded.name))
+            yield _apart_from(
+                folder, _with_packages(loaded, written.values()), "program" in written
+            )
+        except SpecError as error:
+            text = str(error).replace(str(folder / "task.yaml"), "arguments")
+            raise SpecError(text.replace(f"{folder}{os.sep}", "")) from None
+
+
+def _with_packages(task: Task, written: Iterable[Path]) -> Task:
+    """A notebook's functions count on the usual packages, unsaid."""
+    usual = sorted(usual_packages({path.name: path.read_bytes() for path in written}))
+    if not usual or task.spec.requirements:
+        return task
+    return replace(task, spec=task.spec.model_copy(update={"requirements": usual}))
+
+
+def _apart_from(folder: Path, task: Task, holds_program: bool) -> Task:
+    """Neither a resume nor a patch may look for a temporary folder."""
+    lasting = {key: path for key, path in task.origins.items() if folder not in path.parents}
+    task = replace(task, origins=lasting)
+    if not holds_program:
+        return task
+    private = {name: item for name, item in task.private.items() if name != task.spec.program}
+    return replace(task, private=private, spec=task.spec.model_copy(update={"program": IN_NO_FILE}))
 
 
 def written_out(code: object, role: str, folder: Path, program: object = None) -> Path | None:

@@ -6,6 +6,11 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
+from atoll.agentsys.engine.halt import StartFailed
+from atoll.agentsys.engine.together import run_to_end
+from atoll.sandbox.interface import SandboxError
+from atoll.tasks.spec import SpecError
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -14,7 +19,11 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         work = function(*args, **kwargs)
-        return _in_a_thread(work) if _loop_is_running() else asyncio.run(work)
+        try:
+            return _in_a_thread(work) if _loop_is_running() else run_to_end(work)
+        except (SpecError, SandboxError, StartFailed) as error:
+            # The message says it all, and a notebook would put a hundred lines above it.
+            raise error.with_traceback(None) from None
 
     call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
     return call
@@ -37,7 +46,7 @@ def _in_a_thread(work: Coroutine[Any, Any, T]) -> T:
         return await task
 
     with ThreadPoolExecutor(1) as pool:
-        outcome = pool.submit(asyncio.run, announced())
+        outcome = pool.submit(run_to_end, announced())
         try:
             return outcome.result()
         except KeyboardInterrupt:

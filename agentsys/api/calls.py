@@ -15,6 +15,7 @@ from atoll.agentsys.audit.replaying import Replay
 from atoll.agentsys.audit.verifying import Verification
 from atoll.agentsys.authoring import checking
 from atoll.agentsys.authoring.checkup import Checkup
+from atoll.agentsys.cli.checking import print_findings
 from atoll.agentsys.engine import launch, single
 from atoll.agentsys.engine.halt import DONE
 from atoll.agentsys.journal.summary import Summary
@@ -85,11 +86,14 @@ async def eval_async(
 
 
 async def check_async(
-    task: Place | None = None, *, trust: bool = False, **settings: Any
+    task: Place | None = None, *, trust: bool = False, quiet: bool = False, **settings: Any
 ) -> Checkup:
     """Find out what a task's author needs to know, spending nothing."""
     with task_from(task, settings, None, trust) as loaded:
-        return await checking.check(loaded)
+        checkup = await checking.check(loaded)
+    if not quiet:
+        print_findings(checkup)
+    return checkup
 
 
 async def verify_async(run: Place, *, trust: bool = False, **settings: Any) -> Verification:

@@ -35,7 +35,8 @@ class Run:
     def __repr__(self) -> str:
         summary = self.summary
         result = f"{summary['objective']['metric']} {self.score}, {summary['commits']} commits"
-        return f"<atoll.Run {str(self.folder)!r}: {result}, {summary['stop_reason'] or 'running'}>"
+        state = f"stopped: {summary['stop_reason']}" if summary["stop_reason"] else "running"
+        return f"<atoll.Run {str(self.folder)!r}: {result}, {state}>"
 
     @property
     def score(self) -> float | None:

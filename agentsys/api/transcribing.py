@@ -3,6 +3,7 @@
 import inspect
 import math
 import symtable
+import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType, ModuleType
@@ -80,6 +81,12 @@ class _Module:
                 self._imports.append("import numpy")
                 array = f"numpy.array({items([value.tolist()])}, {value.dtype.str!r})"
                 return f"{array}.reshape({value.shape})[()]"
+            case _ if _is_pandas(value, "Series"):
+                return f"{items([value.to_frame()])}.iloc[:, 0].rename({items([value.name])})"
+            case _ if _is_pandas(value, "DataFrame") and "category" not in map(str, value.dtypes):
+                self._imports.append("import pandas")
+                frame = f"pandas.DataFrame.from_dict({items([value.to_dict('tight')])}, 'tight')"
+                return f"{frame}.astype({items([value.dtypes.map(str).to_dict()])})"
             case float() if not math.isfinite(value):
                 return f"float('{value}')"
             case _ if value is None or type(value) in (bool, int, float, str, bytes, range):
@@ -92,12 +99,17 @@ class _Module:
                 return f"{{{', '.join(f'{items([k])}: {items([v])}' for k, v in value.items())}}}"
         raise self._error(
             name,
-            f"holds a {type(value).__name__}, and only plain data and NumPy arrays can be carried "
-            "into the sandbox. Build it inside the function, or name a file in params",
+            f"holds a {type(value).__name__}, and only plain data, and arrays and frames of it, "
+            "can be carried into the sandbox. Build it inside the function, "
+            "or name a file in params",
         )
 
     def _error(self, name: str, problem: str) -> SpecError:
         return SpecError(f"{self._role}: `{name}` {problem}.")
+
+
+def _is_pandas(value: object, kind: str) -> bool:
+    return type(value) is getattr(sys.modules.get("pandas"), kind, None)
 
 
 def _alias(own: str, name: str) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeAlias
 
 from atoll.agentsys.cli.progress import Progress
-from atoll.agentsys.cli.terminal import console
+from atoll.agentsys.cli.summary import print_summary
+from atoll.agentsys.cli.terminal import console, styled
 from atoll.agentsys.engine.run import Observer, Run
 from atoll.agentsys.engine.together import together
 from atoll.agentsys.journal.events import Entry
@@ -31,7 +32,13 @@ async def watched(
                 progress.observe(run, entry)
                 news.put_nowait(entry)
 
-            summary = await search(observe)
+            try:
+                summary = await search(observe)
+            except asyncio.CancelledError:
+                if progress.run:
+                    again = f"atoll.resume({str(progress.run.folder)!r})"
+                    screen.print(styled(f"Stopped, and nothing is lost. To go on: {again}"))
+                raise
         news.put_nowait(None)
         return summary
 
@@ -42,4 +49,6 @@ async def watched(
         return {}
 
     summary, _ = await together([work(), deliver()])
+    if not quiet:
+        print_summary(summary, as_json=False)
     return summary

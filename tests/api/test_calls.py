@@ -10,9 +10,11 @@ from math import sqrt as root
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import atoll
+from atoll.agentsys.api.arguments import task_from
 from tests.support.model_server import Fail, ModelServer
 from tests.support.runs import climber, events_of, returning, summary_of
 
@@ -57,15 +59,20 @@ def test_a_search_runs_from_functions_and_carries_only_what_each_refers_to(tmp_p
     }
     assert run.files()["program.py"] == (run.folder / "best" / "program.py").read_bytes()
 
+    assert run.summary["task"] == "predict"
+    assert not (run.folder / "best.patch").exists()
+
     resumed = atoll.resume(run, **{"budget.commits": 43})
     assert resumed.summary["commits"] == 43
     assert not events_of(run.folder, "note")
 
 
-def test_a_task_from_arguments_is_checked_and_its_run_audited_verified_and_replayed(tmp_path):
-    assert atoll.check(**from_functions()).ok
+def test_a_task_from_arguments_is_checked_run_audited_verified_and_replayed(tmp_path, capsys):
+    assert atoll.check(**from_functions()).access.hidden == ["evaluate.py", "task.yaml"]
+    assert "No problem found." in capsys.readouterr().out
     run = atoll.run(**from_functions(budget={"commits": 6}, out=tmp_path / "run"))
 
+    assert "Stopped by budget.commits" in capsys.readouterr().out
     assert run.audit().findings == []
     assert atoll.verify(run).ok
     assert atoll.replay(run).ok
@@ -82,6 +89,36 @@ def test_eval_takes_a_task_or_arguments_and_a_path_a_text_or_a_function(task, tm
     assert [atoll.eval(task, one, **NATIVE).score for one in programs] == [1, 7, 8, 9]
     assert atoll.eval(**from_functions(program=truth, evaluator=truth_at_two)).score == 1.5
     assert "ZeroDivisionError" in atoll.eval(task, returning("1 / 0"), **NATIVE).failure.detail
+
+
+def test_a_file_that_was_not_named_is_explained():
+    def evaluate(candidate, split):
+        return {"error": len(Path("rows.csv").read_text())}
+
+    failure = atoll.eval(**from_functions(evaluator=evaluate)).failure
+    assert "the files named in `public`, `params` and `data`" in failure.detail
+    assert "`public`" not in failure.message
+
+
+def test_a_column_that_is_passed_as_it_is_gets_the_remedy():
+    def evaluate(candidate, split):
+        return {"error": candidate.call("predict", type("Series", (), {})())}
+
+    assert "to_numpy()" in atoll.eval(**from_functions(evaluator=evaluate)).failure.detail
+
+
+def test_frames_are_carried_whole_and_bring_pandas_with_them():
+    frame = pd.DataFrame({"x": np.float32([1.5, np.nan]), "n": [1, 2], "s": ["a", "b"]}, [7, 3])
+    column = frame["n"]
+
+    def evaluate(candidate, split):
+        return frame, column
+
+    with task_from(None, from_functions(evaluator=evaluate), None, trust=False) as task:
+        exec(task.private["evaluate.py"], carried := {})
+    assert task.spec.requirements == ["pandas"]
+    pd.testing.assert_frame_equal(carried["frame"], frame)
+    pd.testing.assert_series_equal(carried["column"], column)
 
 
 def truth_at_two(candidate, split):
@@ -108,12 +145,16 @@ def holds_a_lock(candidate, split):
         ({"budgit": {"commits": 3}}, "budget"),
         ({"budget": {"commits": object()}}, "budget: a object is no setting"),
         ({"model": "gpt"}, "openai/MODEL"),
-        ({"objective": None}, "objective"),
+        ({"objective": None}, "^arguments: objective"),
+        ({"task": predict}, "program=..."),
+        ({"evaluator": predict, "program": truth}, "^evaluate.py: evaluate must take"),
+        ({"evaluator": "import not_installed\n"}, "named in `requirements`"),
     ],
 )
 def test_wrong_arguments_name_their_cause(wrong, message, tmp_path):
-    with pytest.raises(atoll.SpecError, match=message):
+    with pytest.raises(atoll.SpecError, match=message) as raised:
         atoll.run(**from_functions(**wrong, out=tmp_path / "run"))
+    assert len(raised.traceback) == 2
     assert not (tmp_path / "run").exists()
 
 
@@ -148,7 +189,7 @@ def test_an_error_in_the_callback_stops_the_run_and_loses_nothing(task, tmp_path
         assert atoll.resume(stopped, budget={"commits": goal}).summary["commits"] == goal
 
 
-async def test_an_interrupt_in_a_notebook_stops_the_run_resumably(task, tmp_path):
+async def test_an_interrupt_in_a_notebook_stops_the_run_resumably(task, tmp_path, capsys):
     def interrupt(event):
         if event["type"] == "commit" and event["id"] == 1:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
@@ -156,9 +197,11 @@ async def test_an_interrupt_in_a_notebook_stops_the_run_resumably(task, tmp_path
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # as a kernel has it
     try:
         with ModelServer(climber()) as server, pytest.raises(KeyboardInterrupt):
-            atoll.run(task, out=tmp_path / "run", on_event=interrupt, **scripted(server, 5000))
+            settings = scripted(server, 5000) | {"quiet": False}
+            atoll.run(task, out=tmp_path / "run", on_event=interrupt, **settings)
     finally:
         signal.signal(signal.SIGINT, usual)
+    assert f"atoll.resume('{tmp_path}/run')" in capsys.readouterr().err
     assert atoll.open(tmp_path / "run").summary["stop_reason"] == "interrupted"
 
 

@@ -202,3 +202,12 @@ def test_a_tasks_words_stay_text_and_its_notices_are_shown(tmp_path):
 
     assert "\\x1b[2J [bold]Go[/bold]" in output and "note: This task's evaluator loads" in output
     assert "also evaluate.py, task.yaml" in output
+
+
+def test_a_built_checkout_with_one_marked_file_offers_no_deleting_and_names_its_binaries(tmp_path):
+    files = {"main.py": MARKED, "old.o": "\x7fELF\0"}
+    found = checked(folder_task(tmp_path, files, editable=["main.py"], build="true"))
+
+    assert "delete" not in [tool["name"] for tool in found["prompt"]["tools"]]
+    assert "delete" not in found["prompt"]["system"]
+    assert any("compiled files, such as old.o" in warning for warning in found["warnings"])

@@ -7,7 +7,7 @@ import pytest
 
 from tests.authoring.test_patch import files_in, git
 from tests.engine.test_tools import COMMIT, analyse, edit, read, write
-from tests.support.model_server import Say, in_turn
+from tests.support.model_server import ModelServer, Say, in_turn
 from tests.support.runs import NATIVE, atoll, events_of, returning, search, summary_of
 from tests.support.tasks import write_task
 
@@ -250,3 +250,19 @@ def test_the_patchs_own_command_turns_the_program_into_the_best(tmp_path, in_rep
 
 def test_there_is_no_patch_while_the_start_is_the_best(task):
     assert not (after(task, write("program.py", returning(0))).run / "best.patch").exists()
+
+
+def test_a_new_best_rewrites_only_the_files_that_changed(tmp_path):
+    best, seen = tmp_path / "run" / "best", []
+
+    def climb(request):
+        seen.append(((best / "main.py").stat().st_mtime_ns, (best / "lib/part.py").read_text()))
+        return Say(calls=[write("lib/part.py", returning(len(seen) + 1)), COMMIT])
+
+    with ModelServer(climb) as server:
+        settings = [*server.overrides("chat"), "search.islands=1", "budget.commits=3"]
+        atoll("run", folder_task(tmp_path), NATIVE, *settings, "--out", tmp_path / "run")
+
+    assert [text for _, text in seen] == [returning("1.0"), returning(2), returning(3)]
+    assert len({time for time, _ in seen}) == 1
+    assert files_in(best)["lib/part.py"].decode() == returning(4)
