@@ -45,7 +45,7 @@ def rank(trial):
 
 
 def search(toy, seed, commits, policy="round-robin"):
-    """Return every trial, the start first. Three turns are in flight at a time."""
+    """Yield every trial, the start first. Three turns are in flight at a time."""
     rng, scale = random.Random(seed), Scale(None)
     program = {"program.py": toy.start.encode()}
     start = Trial(0, fitness_of(toy, program), program)
@@ -53,6 +53,7 @@ def search(toy, seed, commits, policy="round-robin"):
     scheduler = make_policy(policy, Setting(3, None, outcome), {})
     trials, lines, running = [start], {0: (start, [])}, []
     champions, turns, offers = [start] * 3, [0] * 3, [[], [], []]
+    yield start
     for number in range(1, commits + 1):
         while idle := sorted({0, 1, 2} - {turn.island for turn, _ in running}):
             turn = scheduler.ask(idle, [turn for turn, _ in running], rng)
@@ -63,6 +64,7 @@ def search(toy, seed, commits, policy="round-robin"):
         turn, reply = running.pop(0)
         program = applied(reply, trials[turn.commit].program)
         trials.append(trial := Trial(number, fitness_of(toy, program), program))
+        yield trial
         best, recent = lines[turn.commit]
         lines[number] = (max(best, trial, key=rank), [*recent[-23:], trial])
         scheduler.tell(
@@ -74,4 +76,3 @@ def search(toy, seed, commits, policy="round-robin"):
         migrant = max(champions[:island] + champions[island + 1 :], key=rank)
         if turns[island] % 3 == 0 and migrant.id:
             offers[island] = [migrant]
-    return trials
