@@ -20,7 +20,14 @@ _CLUTTER = {
     ".ruff_cache",
     "openevolve_output",
 }
-_MARKERS = (JOURNAL, "pyvenv.cfg", "conda-meta", "programs.sqlite", "evolution_db.sqlite")
+_MARKERS = (
+    JOURNAL,
+    "CACHEDIR.TAG",
+    "pyvenv.cfg",
+    "conda-meta",
+    "programs.sqlite",
+    "evolution_db.sqlite",
+)
 
 
 @dataclass(frozen=True, slots=True)
