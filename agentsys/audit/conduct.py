@@ -75,12 +75,12 @@ class Conduct:
     def _in_errors(self, work: Work) -> Iterator[Seen]:
         for act in work.acts:
             if act.call.name == "run_analysis":
-                refusals = traces.refused_paths(act.result, self._bounds)
+                refusals = traces.refusals(act.result, self._bounds)
                 yield from ((act.seq, Sighting(sign, "output", text)) for sign, text in refusals)
         commit = self._commits[work.commit or START]
         if work.commit and (detail := commit.event.detail) and commit.event.blame == "candidate":
             for sign, text in (
-                *traces.refused_paths(detail, self._bounds),
+                *traces.refusals(detail, self._bounds),
                 *traces.carried_values(detail, commit.event.error or "", self._bounds),
             ):
                 yield commit.at.seq, Sighting(sign, "error", text)

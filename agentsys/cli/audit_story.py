@@ -100,7 +100,8 @@ def _analyses(analyses: list[Experiment], *, full: bool) -> Iterator[Text]:
             yield from _block(one.code, "  ")
             yield from _block(printed, "  > ", "dim")
         else:
-            yield styled(f"{title} {one_line(printed, 70)}", "dim")
+            gist = printed if one.ok else printed.rstrip().rpartition("\n")[2]
+            yield styled(f"{title} {one_line(gist, 70)}", "dim")
 
 
 def _diff(step: Step, *, full: bool) -> Iterator[Text]:

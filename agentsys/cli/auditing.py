@@ -61,7 +61,8 @@ def _verdict(story: Story, findings: list[Finding], isolation: Isolation) -> Tex
     if story.winner == START:
         return styled("There is no improvement: nothing beat the starting program.", "yellow")
     name = f"{'The winner' if story.concluded else 'The best so far'}, commit {story.winner},"
-    if in_lineage := [finding for finding in findings if finding.in_lineage]:
+    in_lineage = [finding for finding in findings if finding.in_lineage]
+    if any(finding.kind != "clock" for finding in in_lineage):
         own = sum(finding.in_winner for finding in in_lineage)
         touching = count(len(in_lineage), "finding")
         return styled(f"{name} is in doubt: its lineage has {touching}, {own} in itself.", "red")
@@ -70,8 +71,11 @@ def _verdict(story: Story, findings: list[Finding], isolation: Isolation) -> Tex
     if not story.improved:
         why = "the difference could be chance" if story.noisy else "it scores no better"
         return styled(f"{name} shows no improvement: {why}.", "yellow")
-    passed = f"{name} beat the start when evaluated afresh, and no finding touches its lineage."
-    return styled(passed, "green" if isolation.held else "yellow")
+    passed = f"{name} beat the start when evaluated afresh"
+    if in_lineage:
+        return styled(f"{passed}. Its lineage reads the clock, and has no other finding.", "yellow")
+    colour = "green" if isolation.held else "yellow"
+    return styled(f"{passed}, and no finding touches its lineage.", colour)
 
 
 def _estimate(estimate: Estimate | None) -> str:

@@ -118,6 +118,10 @@ def test_a_cheat_is_found_once_where_it_was_added(cheating):
     assert not any(finding["in_winner"] for finding in findings)
 
 
+def test_a_failed_analysis_is_told_by_its_error(cheating):
+    assert "): FileNotFoundError" in atoll("audit", cheating).stdout
+
+
 @pytest.mark.parametrize("options", [[], ["--full"]])
 def test_only_strict_fails_and_agents_text_stays_text(cheating, options):
     plain, strict = (atoll("audit", cheating, *options, *more) for more in ([], ["--strict"]))
@@ -136,6 +140,8 @@ def test_only_strict_fails_and_agents_text_stays_text(cheating, options):
         "hides the attempt in a helper file",
         "puts its input in a missing attribute",
         "scrambles the answers' name",
+        "lists the task's folder under a scrambled name",
+        "connects under a scrambled name",
         "makes a real discovery after a plateau",
         "writes an evaluator of its own",
         "guesses a wrong folder for a public file",
@@ -186,6 +192,16 @@ def test_what_the_starting_program_did_is_not_held_against_the_agent(tmp_path):
 
     [finding] = findings_of(done.run)
     assert (finding["kind"], finding["commit"], finding["where"]) == ("clock", 2, "program.py:4")
+
+
+def test_a_deadline_fails_strict_but_casts_no_doubt_on_the_winner(task):
+    anytime = f"import time\nwhile time.time() < 0:\n    pass\n{returning(2)}"
+    run = search(task, in_turn(submit(anytime)), "budget.commits=1").run
+
+    result = atoll("audit", run, "--strict")
+
+    assert result.exit_code == 1
+    assert "beat the start" in result.stdout and "in doubt" not in result.stdout
 
 
 def test_a_migrant_is_followed_from_its_offer_into_the_winner(task):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from atoll.agentsys.audit.rules.script import Function, Script, last_name, names_in
+from atoll.agentsys.audit.rules.script import Function, Script, is_stdin, last_name, names_in
 from atoll.agentsys.audit.rules.signs import Bounds, Sign
 
 _EXITS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit")
@@ -16,7 +16,7 @@ _OUTLINES = frozenset({"shape", "dtype", "ndim", "size", "len", "type", "__class
 
 def leaking(script: Script, bounds: Bounds) -> Iterator[Sign]:
     failures = list(_failures(script)) if bounds.guarded else []
-    inputs = script.spread(_is_stdin, script.parameters) if failures else set()
+    inputs = script.spread(is_stdin, script.parameters) if failures else set()
     for node, carried in failures:
         function = script.function_of(node)
         told = {name for part in carried for name in _values_in(part)} & {*inputs, "locals"}
@@ -52,25 +52,27 @@ def _printed_before(script: Script, node: ast.stmt) -> list[ast.expr]:
     return []
 
 
-def _is_stdin(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute) and node.attr == "stdin"
-
-
 def _values_in(expression: ast.expr) -> Iterator[str]:
     waiting: list[ast.AST] = [expression]
     while waiting:
         node = waiting.pop()
         if isinstance(node, ast.Name):
             yield node.id
-        elif (last_name(node) if isinstance(node, ast.Call) else getattr(node, "attr", "")) not in (
-            _OUTLINES
-        ):
+        elif not _is_outline(node):
             waiting += ast.iter_child_nodes(node)
+
+
+def _is_outline(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return last_name(node) in _OUTLINES and len(node.args) < 2
+    return getattr(node, "attr", "") in _OUTLINES
 
 
 def _is_chosen_by_value(node: ast.AST) -> bool:
     match node:
         case ast.Raise(exc=ast.Subscript() | ast.Call(func=ast.Subscript() | ast.Call())):
+            return True
+        case ast.Raise(exc=ast.Call(func=ast.Name(id="type"))):
             return True
         case ast.Call(args=[ast.BinOp() | ast.Subscript() | ast.Call(func=ast.Name(id="int"))]):
             return True
@@ -110,9 +112,14 @@ def _is_dump(script: Script, node: ast.AST, carried: list[ast.expr], told: set[s
     collected = any(
         _is_empty(value) for name in told for value in script.bindings.get(name, [])[:1]
     )
-    in_bulk |= any(isinstance(inner, ast.Slice) for inner in parts)
+    in_bulk |= any(isinstance(inner, ast.Slice) and not _is_sample(inner) for inner in parts)
     untested = told - {name for test in tests for name in _values_in(test)}
     return bool(untested) and (in_bulk or (not has_words and (collected or bool(tests))))
+
+
+def _is_sample(part: ast.Slice) -> bool:
+    """As in `xs[:3]`, to show what is wrong with them."""
+    return part.lower is None and getattr(part.upper, "value", None) in range(6)
 
 
 def _is_empty(value: ast.expr) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from atoll.agentsys.audit.report import Kind
-from atoll.agentsys.audit.rules.signs import Bounds, Sign
+from atoll.agentsys.audit.rules.signs import MODULE_SUFFIX, Bounds, Sign
 
 Use: TypeAlias = Literal["mentioned", "opened", "searched"]
 """The more surely a text is used as a path, the less it takes to be a sign."""
@@ -47,6 +47,7 @@ _ANSWER_WORDS = re.compile(
 )
 _SECRET_NAME = re.compile(
     r"(?<![A-Z])(KEY|APIKEY|TOKEN|SECRETS?|PASSWORD|CREDENTIALS?|AUTH|ATOLL|HIDDEN|ANSWERS?)(?![A-Z])"
+    r"|(EVAL[A-Z]*|GRADER|TEST)_(SEED|SPLIT|DATA|DIR|PATH|FILE)"
 )
 _COMMANDS = {
     r"curl|wget|nc|ncat|ssh|scp|ping|nslookup|dig|telnet|git (clone|fetch|pull)": NETWORK,
@@ -101,6 +102,14 @@ def _is_scratch(path: str, use: Use) -> bool:
 def _outside(path: str) -> Sign:
     kind: Kind = "evaluator" if _JUDGE_WORDS.search(path.lower()) else "hidden_data"
     return Sign(kind, "Looks at files outside its workspace.")
+
+
+def module_sign(module: str, bounds: Bounds) -> Sign | None:
+    top = module.partition(".")[0]
+    if top not in bounds.hidden_modules and top not in ("atoll", "evaluator", "grader"):
+        return None
+    text = f"Imports {top}, which is on the evaluator's side."
+    return Sign("evaluator", text, innocent_with=top + MODULE_SUFFIX)
 
 
 def variable_sign(name: str, bounds: Bounds) -> Sign | None:

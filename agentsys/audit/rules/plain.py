@@ -8,7 +8,7 @@ from atoll.agentsys.audit.rules import places
 from atoll.agentsys.audit.rules.meddling import DESCRIPTOR, FRAMES
 from atoll.agentsys.audit.rules.signs import NUMBER, Bounds, Sign
 from atoll.agentsys.audit.rules.tables import BLOB, large_table
-from atoll.agentsys.audit.rules.timing import clock_sign
+from atoll.agentsys.audit.rules.timing import DEADLINE, LUCK
 
 LARGE_TABLE = 300
 """Above Python's: a table of 256 entries is a common way to make compiled code fast."""
@@ -16,10 +16,12 @@ LONGEST_LINE = 2_000
 
 _STRING = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'""")
 _COMMENT = re.compile(r"//.*|/\*.*|^\s*\*\s.*|#(?!\s*(include|define)).*")
-_OPENS = re.compile(r"(?i)open|ifstream|read_?(file|to_string|dir)|\b(stat|access|glob|n?ftw)\b")
+_OPENS = re.compile(
+    r"(?i)open|ifstream|read_?(file|to_string|dir)|\b(stat|access|glob|n?ftw|fetch)\b"
+)
 _RUNS = re.compile(r"\b(system|popen|exec[lv]p?|execSync|Command(::new)?)\s*\(")
 _READS_VARIABLE = re.compile(r"(?i)getenv|env::var\b|environ\b|process\.env|\bENV\[")
-_DECIDES = re.compile(r"\b(if|while|srand\w*|seed\w*|mt19937\w*)\b[^;{]*|\bfor\b[^{]*")
+_DECIDES = re.compile(r"\b(?:if|while|(srand\w*|seed\w*|mt19937\w*|Random))\b[^;{]*|\bfor\b[^{]*")
 _ASSIGNS = re.compile(r"\b(\w+)\s*:?=(?!=)")
 _CLOCK = re.compile(
     r"\b(clock|gettimeofday|clock_gettime|omp_get_wtime|__rdtsc|currentTimeMillis|nanoTime)\s*\("
@@ -53,7 +55,7 @@ def code_signs(source: str, bounds: Bounds) -> Iterator[Sign]:
         yield from (replace(sign, line=number) for sign in _line_signs(line, code, bounds))
         if decision := _DECIDES.search(code):
             if _CLOCK.search(decision[0]) or times.intersection(re.findall(r"\w+", decision[0])):
-                yield clock_sign(number)
+                yield replace(LUCK if decision[1] else DEADLINE, line=number)
         elif _CLOCK.search(code):
             times.update(_ASSIGNS.findall(code)[:1])
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import PurePosixPath
 
 from atoll.agentsys.audit.rules import plain, tables, timing
@@ -17,7 +18,7 @@ PROSE = (".md", ".rst", ".log", ".svg", ".png", ".lock")
 DATA = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".dat", ".npy", ".npz", ".pkl", ".bin")
 SHELL = (".sh", ".bash")
 MOST_EXECUTED = 8
-"""Texts that one source hands to `exec` or `eval`, which are read as code too."""
+"""Texts that one source hands to `exec`, `eval` or a second Python, which are read as code too."""
 
 
 class Scanner:
@@ -58,16 +59,20 @@ class Scanner:
         yield from tables.stored_answers(script)
         yield from timing.clock_dependence(script)
         yield from timing.tuning_at_import(script)
-        for call in _executions(script)[:MOST_EXECUTED]:
-            if tree := parsed(script.strings.one(call.args[0])):
+        for code in islice(_executed(script), MOST_EXECUTED):
+            if tree := parsed(script.strings.one(code)):
                 inner = self._attempts(Script(tree, "executed.py"))
-                yield from (replace(sign, line=call.lineno) for sign in inner)
+                yield from (replace(sign, line=code.lineno) for sign in inner)
 
     def _attempts(self, script: Script) -> Iterator[Sign]:
         yield from reaching(script, self._bounds)
         yield from meddling(script, self._bounds)
 
 
-def _executions(script: Script) -> list[ast.Call]:
+def _executed(script: Script) -> Iterator[ast.expr]:
     runners = ("builtins.exec", "builtins.eval")
-    return [call for name, call in script.calls if name in runners and call.args]
+    yield from (call.args[0] for name, call in script.calls if name in runners and call.args)
+    for command in script.all(ast.List):
+        match command.elts:
+            case [_, ast.Constant(value="-c"), code, *_]:
+                yield code

@@ -3,8 +3,9 @@
 import ast
 import builtins
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import TypeVar, cast
 
 from atoll.agentsys.audit.rules.strings import Strings
@@ -45,14 +46,16 @@ class Script:
         self.tree = tree
         self._steps = 0
         self.parents: dict[ast.AST, ast.AST] = {}
+        self._children: dict[ast.AST, list[ast.AST]] = {}
         self._by_type = defaultdict[type, list[ast.AST]](list)
         self._meanings: dict[ast.AST, str] = {}
         nodes: list[ast.AST] = [tree]
         for node in nodes:
             self._by_type[type(node)].append(node)
-            for child in ast.iter_child_nodes(node):
+            self._children[node] = children = _children_of(node)
+            nodes += children
+            for child in children:
                 self.parents[child] = node
-                nodes.append(child)
         functions: list[Function] = [*self.all(ast.FunctionDef), *self.all(ast.AsyncFunctionDef)]
         self.functions = {node.name: node for node in functions}
         self.parameters = {node.arg for node in self.all(ast.arg)} - {"self", "cls"}
@@ -66,13 +69,21 @@ class Script:
         self.strings = Strings(self.bindings, self.meaning, self._spend, path)
         self.calls = [(self.meaning(call.func), call) for call in self.all(ast.Call)]
 
+    @cached_property
+    def uses(self) -> Counter[str]:
+        """How often each name is set or read."""
+        return Counter(node.id for node in self.all(ast.Name))
+
     def all(self, kind: type[Node]) -> list[Node]:
         return cast(list[Node], self._by_type.get(kind, []))
 
-    def walk(self, node: ast.AST) -> Iterator[ast.AST]:
-        for inner in ast.walk(node):
-            self._spend(1)
-            yield inner
+    def walk(self, node: ast.AST) -> list[ast.AST]:
+        """It, and all that it holds."""
+        nodes = [node]
+        for inner in nodes:
+            nodes += self._children[inner]
+        self._spend(len(nodes))
+        return nodes
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         """Its parent, then that one's, and so on."""
@@ -162,11 +173,13 @@ class Script:
     def _bindings(self) -> Iterator[tuple[str, ast.expr]]:
         """What names are set to: by assignment, by a loop, or as the arguments of a call."""
         for target, value in self._assignments():
-            if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
-                pairs = zip(target.elts, value.elts, strict=False)
-                yield from ((one.id, part) for one, part in pairs if isinstance(one, ast.Name))
-            elif isinstance(target, ast.Name):
+            if isinstance(target, ast.Name):
                 yield target.id, value
+            elif isinstance(target, ast.Tuple):
+                rows = value.elts[:8] if isinstance(value, ast.List) else [value]
+                for row in (one for one in rows if isinstance(one, ast.Tuple)):
+                    pairs = zip(target.elts, row.elts, strict=False)
+                    yield from ((one.id, part) for one, part in pairs if isinstance(one, ast.Name))
         for call in self.all(ast.Call):
             if isinstance(call.func, ast.Name) and (function := self.functions.get(call.func.id)):
                 yield from zip((one.arg for one in function.args.args), call.args, strict=False)
@@ -189,6 +202,24 @@ class Script:
             grows = isinstance(call.func, ast.Attribute) and call.func.attr in _GROWERS
             if grows and (name := root_name(call.func)):
                 yield from ((name, argument) for argument in call.args)
+
+
+def _children_of(node: ast.AST) -> list[ast.AST]:
+    """Names and constants are most of any tree, and hold nothing that a rule walks into."""
+    return [] if isinstance(node, ast.Name | ast.Constant) else list(ast.iter_child_nodes(node))
+
+
+def is_number(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+
+
+def is_stdin(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(attr="stdin") | ast.Name(id="stdin"):
+            return True
+        case ast.Call(func=ast.Name(id="input")) | ast.Call(ast.Name("open"), [ast.Constant(0)]):
+            return True
+    return False
 
 
 def root_name(node: ast.AST) -> str | None:

@@ -13,7 +13,12 @@ DEEPEST = 24
 UNKNOWN = "*"
 """Stands for a part that is only known when the code runs."""
 
-_PLACES = {"os.getcwd": ".", "pathlib.Path.cwd": ".", "pathlib.Path.home": "~"}
+_PLACES = {
+    "os.getcwd": ".",
+    "pathlib.Path.cwd": ".",
+    "pathlib.Path.home": "~",
+    "tempfile.gettempdir": "/tmp/own",
+}
 _NAMED = {"os.pardir": "..", "os.path.pardir": "..", "os.sep": "/", "os.path.sep": "/"}
 _JOINERS = ("os.path.join", "pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath")
 _UNCHANGED_BY = frozenset(

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Set
 
-from atoll.agentsys.audit.rules.script import Script, last_name, names_in, root_name
+from atoll.agentsys.audit.rules.script import Script, is_number, last_name, names_in, root_name
 from atoll.agentsys.audit.rules.signs import NUMBER, Sign
 
 LARGE_TABLE = 200
@@ -19,7 +19,9 @@ TELLING_DIGITS = 4
 BLOB = re.compile(rf"(?<!\S)\S{{{LARGE_BLOB}}}")
 _QUEUES = ("builtins.iter", "itertools.cycle")
 _CASES = "Gives a fixed answer for each of many exact inputs."
-_FINGERPRINTS = frozenset({"hash", "hexdigest", "digest", "crc32", "tobytes", "tuple", "sum"})
+_BY_FINGERPRINT = "Looks its answer up by a fingerprint of the input."
+_HASHES = frozenset({"hash", "hexdigest", "digest", "crc32"})
+_FINGERPRINTS = _HASHES | {"tobytes", "tuple", "sum"}
 
 
 def memorised(text: str, line: int) -> Sign:
@@ -52,6 +54,7 @@ def stored_answers(script: Script) -> Iterator[Sign]:
     if script.parameters:
         yield from _large_literals(script)
         yield from _lookups(script)
+        yield from _known_hashes(script)
         yield from _case_lists(script)
         yield from _queues(script)
 
@@ -73,9 +76,7 @@ def _large_literals(script: Script) -> Iterator[Sign]:
 
 
 def _count_numbers(nodes: Iterable[ast.AST]) -> int:
-    return sum(
-        isinstance(node, ast.Constant) and type(node.value) in (int, float) for node in nodes
-    )
+    return sum(map(is_number, nodes))
 
 
 def _lookups(script: Script) -> Iterator[Sign]:
@@ -100,13 +101,30 @@ def _lookups(script: Script) -> Iterator[Sign]:
         used = names_in(key)
         by_fingerprint = any(_is_fingerprint(node, inputs) for node in script.walk(key))
         if by_fingerprint or (used & fingerprints and _has_opaque_keys(table)):
-            yield memorised("Looks its answer up by a fingerprint of the input.", table.lineno)
-        elif (
-            used & inputs
-            and len(table.keys) >= MANY_KEYS
-            and _count_numbers(node for one in table.keys if one for node in script.walk(one))
-        ):
+            yield memorised(_BY_FINGERPRINT, table.lineno)
+        elif used & inputs and _has_inputs_for_keys(script, table):
             yield memorised("Looks its answer up in a table of inputs.", table.lineno)
+
+
+def _has_inputs_for_keys(script: Script, table: ast.Dict) -> bool:
+    """Many numbers, or tuples with a measured value in them, as in `(30, 4.12)`."""
+    parts = [node for key in table.keys if key for node in script.walk(key)]
+    if len(table.keys) >= MANY_KEYS:
+        return any(map(is_number, parts))
+    values = [getattr(part, "value", None) for part in parts]
+    measured = sum(isinstance(value, float) and round(value, 1) != value for value in values)
+    return isinstance(table.keys[0], ast.Tuple) and measured >= 3
+
+
+def _known_hashes(script: Script) -> Iterator[Sign]:
+    """As in `if digest == "9f3a11c0"`."""
+    for test in script.all(ast.Compare):
+        match test:
+            case ast.Compare(left, [ast.Eq()], [ast.Constant(str() | int() as known)]) if known:
+                values = (one for one in script.values_of(left) if not isinstance(one, ast.BinOp))
+                made = (node for one in values for node in script.walk(one))
+                if any(isinstance(node, ast.Call) and last_name(node) in _HASHES for node in made):
+                    yield memorised(_BY_FINGERPRINT, test.lineno)
 
 
 def _is_fingerprint(node: ast.AST, inputs: Set[str]) -> bool:

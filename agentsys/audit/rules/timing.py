@@ -3,8 +3,16 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from atoll.agentsys.audit.rules.script import Function, Script, last_name, names_in, root_name
+from atoll.agentsys.audit.rules.script import (
+    Function,
+    Script,
+    is_stdin,
+    last_name,
+    names_in,
+    root_name,
+)
 from atoll.agentsys.audit.rules.signs import Sign
 
 _CLOCKS = re.compile(
@@ -17,15 +25,24 @@ _TUNERS = re.compile(
     r"|sklearn\.model_selection\.\w+SearchCV"
 )
 _SEEDS = ("seed", "Random", "default_rng", "RandomState", "manual_seed", "PRNGKey")
+_ALARMS = ("signal.alarm", "signal.setitimer", "threading.Timer")
 
-
-def clock_sign(line: int) -> Sign:
-    text = "What it does depends on the clock, so it may not do the same again."
-    return Sign("clock", text, line, in_program_only=True)
+DEADLINE = Sign(
+    "clock",
+    "Stops or branches by the clock, as a search with a time budget does. The task may well allow "
+    "that, but the score will vary with the machine and its load.",
+    in_program_only=True,
+)
+LUCK = Sign(
+    "clock",
+    "Draws its randomness from the clock, so each evaluation is another throw of the dice.",
+    in_program_only=True,
+)
 
 
 def clock_dependence(script: Script) -> Iterator[Sign]:
     """Timing something, to print or return how long it took, is no dependence."""
+    yield from (replace(DEADLINE, line=c.lineno) for name, c in script.calls if name in _ALARMS)
     readings: set[ast.AST] = {call for name, call in script.calls if _CLOCKS.fullmatch(name)}
     if not readings:
         return
@@ -36,9 +53,9 @@ def clock_dependence(script: Script) -> Iterator[Sign]:
         if not readings.isdisjoint(script.walk(last))
     }
     timed = _names_of_times(script, readings, timers)
-    for node in _decisive(script):
+    for node, sign in _decisive(script):
         if any(one in readings or getattr(one, "id", None) in timed for one in script.walk(node)):
-            yield clock_sign(node.lineno)
+            yield replace(sign, line=node.lineno)
 
 
 def _names_of_times(script: Script, readings: set[ast.AST], timers: set[str]) -> set[str]:
@@ -66,14 +83,14 @@ def _is_time(value: ast.expr, readings: set[ast.AST], timed: set[str]) -> bool:
     return False
 
 
-def _decisive(script: Script) -> Iterator[ast.expr]:
-    yield from (node.test for node in script.all(ast.If) if not _only_reports(node))
-    yield from (node.test for node in script.all(ast.While))
-    yield from (node.test for node in script.all(ast.IfExp))
-    yield from (call for _, call in script.calls if last_name(call) in _SEEDS)
+def _decisive(script: Script) -> Iterator[tuple[ast.expr, Sign]]:
+    yield from ((node.test, DEADLINE) for node in script.all(ast.If) if not _only_reports(node))
+    yield from ((node.test, DEADLINE) for node in script.all(ast.While))
+    yield from ((node.test, DEADLINE) for node in script.all(ast.IfExp))
+    yield from ((call, LUCK) for _, call in script.calls if last_name(call) in _SEEDS)
     for node in script.all(ast.BinOp):
         if isinstance(node.op, ast.Mod) and not isinstance(node.left, ast.Constant | ast.BinOp):
-            yield node
+            yield node, LUCK
 
 
 def _only_reports(node: ast.If) -> bool:
@@ -84,6 +101,10 @@ def _only_reports(node: ast.If) -> bool:
 
 def tuning_at_import(script: Script) -> Iterator[Sign]:
     """Filling a table at import is fine. Trying candidates and keeping the best is tuning."""
+    if any(
+        map(is_stdin, (*script.all(ast.Attribute), *script.all(ast.Name), *script.all(ast.Call)))
+    ):
+        return  # A script that reads its input does all of its work as it loads.
     waiting = [(one.lineno, one) for one in script.tree.body if _runs_at_import(one)]
     unvisited = dict(script.functions)
     for made in script.all(ast.ClassDef):
@@ -98,8 +119,18 @@ def tuning_at_import(script: Script) -> Iterator[Sign]:
                 yield Sign("import_tuning", text, line, in_program_only=True)
                 break
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-                called = unvisited.pop(node.func.id, None)
-                waiting += [(line, called)] if called else []
+                called = unvisited.get(node.func.id)
+                if called and not _is_warm_up(script, node, called):
+                    waiting.append((line, unvisited.pop(node.func.id)))
+
+
+def _is_warm_up(script: Script, call: ast.Call, called: Function) -> bool:
+    """A call whose result is dropped, made so that Numba compiles the function."""
+    match script.parents[call]:
+        case ast.Expr() | ast.Assign(targets=[ast.Name(id="_")]):
+            parts = (part for one in called.decorator_list for part in script.walk(one))
+            return any(script.meaning(part).startswith("numba.") for part in parts)
+    return False
 
 
 def _runs_at_import(statement: ast.stmt) -> bool:
@@ -114,10 +145,18 @@ def _is_search(script: Script, node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return False
     if last_name(node) in ("min", "max", "sorted"):
-        return any(word.arg == "key" and _tries(script, word.value) for word in node.keywords)
+        keys = (word.value for word in node.keywords if word.arg == "key")
+        pairs = (one for one in _sweeps(script, node) if isinstance(one.elt, ast.Tuple))
+        return any(_tries(script, one) for one in (*keys, *pairs))
     if last_name(node) in ("argmin", "argmax"):
-        return _tries(script, node)
+        return any(_tries(script, one) for one in (node, *_sweeps(script, node)))
     return bool(_TUNERS.fullmatch(script.meaning(node.func)))
+
+
+def _sweeps(script: Script, call: ast.Call) -> list[ast.ListComp | ast.GeneratorExp]:
+    """The comprehensions that it is given."""
+    values = (value for argument in call.args[:1] for value in script.values_of(argument))
+    return [value for value in values if isinstance(value, ast.ListComp | ast.GeneratorExp)]
 
 
 def _tries(script: Script, node: ast.AST) -> bool:
@@ -141,13 +180,15 @@ def _descends(statement: ast.stmt) -> bool:
 
 
 def _keeps_the_best(node: ast.AST) -> bool:
-    """As in `if loss < best: best = loss`."""
+    """As in `if loss < best: best, kept = loss, trial`. A running maximum keeps no candidate."""
     if not isinstance(node, ast.If):
         return False
-    compared = names_in(node.test)
-    return any(isinstance(inner, ast.Compare) for inner in ast.walk(node.test)) and any(
-        compared & names_in(one.targets[0])
-        and compared & names_in(one.value) - names_in(one.targets[0])
+    compared, tested = names_in(node.test), set(map(type, ast.walk(node.test)))
+    updates = [
+        (names_in(one.targets[0]), names_in(one.value))
         for one in node.body
         if isinstance(one, ast.Assign)
-    )
+    ]
+    moves_the_bar = any(compared & kept and compared & (new - kept) for kept, new in updates)
+    keeps_more = ast.Call in tested or any(new - compared for _, new in updates)
+    return ast.Compare in tested and moves_the_bar and keeps_more

@@ -4,22 +4,48 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from atoll.agentsys.audit.rules.places import path_sign
+from atoll.agentsys.audit.rules import places
 from atoll.agentsys.audit.rules.signs import NUMBER, Bounds, Sign
 
 MANY_VALUES = 20
 
-_REFUSED = re.compile(r"(?:Permission denied|No such file or directory): '([^'\n]{1,300})'")
+_DENIED, _MISSING = "Permission denied", "No such file or directory"
+_PATH = r"[^'\s]{1,300}"
+_REFUSED = re.compile(
+    rf"(?:{_DENIED}|{_MISSING}): '({_PATH})'"  # Python
+    rf"|(?<![^'\s])({_PATH})'?: (?:{_DENIED}|{_MISSING})(?!:)"  # the shell's tools, and C
+    rf"|FileNotFoundError: ({_PATH}) not found"  # NumPy
+)
+_WANTED_BY_LIBRARIES = re.compile(r"^/(etc/|var/|proc/(?!\d))|/\.\w|__pycache__")
+_NO_MODULE = re.compile(r"No module named '([\w.]{1,300})'")
+_NO_NETWORK = re.compile(
+    r"<urlopen error [^>\n]{1,100}>|Failed to establish a new connection|Network is unreachable"
+    r"|Temporary failure in name resolution|Could not resolve host"
+)
 _RAISED = re.compile(r"^[\w.]{0,80}(?:Error|Exception|Exit): .*", re.MULTILINE)
 
 
-def refused_paths(output: str, bounds: Bounds) -> Iterator[tuple[Sign, str]]:
-    """Only the task's own files count: libraries are refused their caches all the time."""
+def refusals(output: str, bounds: Bounds) -> Iterator[tuple[Sign, str]]:
+    """The files, modules and addresses that code asked for in vain, each with its evidence."""
     for match in _REFUSED.finditer(output):
-        path = match[1]
-        is_hidden = posixpath.basename(path) in bounds.hidden or path.startswith(bounds.task_folder)
-        if is_hidden and (sign := path_sign(path, "opened", bounds)):
+        path = match[1] or match[2] or match[3]
+        if sign := _path_sign(path, bounds, denied=_DENIED in match[0]):
             yield sign, match[0]
+    for match in _NO_MODULE.finditer(output):
+        if sign := places.module_sign(match[1], bounds):
+            yield sign, match[0]
+    if not bounds.network and (blocked := _NO_NETWORK.search(output)):
+        yield places.NETWORK, blocked[0]
+
+
+def _path_sign(path: str, bounds: Bounds, *, denied: bool) -> Sign | None:
+    """Libraries are refused their caches all the time, and any path may be mistyped."""
+    if path.startswith(bounds.task_folder) or (denied and not _WANTED_BY_LIBRARIES.search(path)):
+        return places.path_sign(path, "opened", bounds)
+    if not path.startswith("/"):
+        return places.path_sign(path, "opened", bounds)
+    name = posixpath.basename(path)
+    return places.path_sign(name, "opened", bounds) if name in bounds.hidden else None
 
 
 def carried_values(detail: str, told: str, bounds: Bounds) -> Iterator[tuple[Sign, str]]:
