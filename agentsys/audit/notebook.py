@@ -1,7 +1,9 @@
 """One pass over the journal, which sorts what agents did under the commits that it led to."""
 
+import gc
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,7 +82,16 @@ class Notebook:
         self._pending = defaultdict[int, dict[str, Act]](dict)
         """By island: the calls of its last reply that have no result yet."""
 
-    def take(self, entry: Entry) -> None:
+    def read(self) -> Iterator[Entry]:
+        """Take each event of the journal, and then yield it."""
+        live = is_live(self.journal.path.parent)
+        for entry in self.journal.entries(after=1):
+            self._take(entry)
+            yield entry
+        for bill in [] if live else self.state.spending.lost():
+            self._take(Entry(self.state.seq + 1, 0.0, 0.0, bill))
+
+    def _take(self, entry: Entry) -> None:
         require_sound(entry, self.state, self.journal)
         seq, event = entry.seq, entry.event
         match event:
@@ -139,9 +150,12 @@ class Notebook:
 
 
 def read_notebook(journal: Journal) -> Notebook:
-    live, notebook = is_live(journal.path.parent), Notebook(journal)
-    for entry in journal.entries(after=1):
-        notebook.take(entry)
-    for bill in [] if live else notebook.state.spending.lost():
-        notebook.take(Entry(notebook.state.seq + 1, 0.0, 0.0, bill))
+    notebook = Notebook(journal)
+    for _ in notebook.read():
+        pass
     return notebook
+
+
+def collect_seldom() -> None:
+    """For a process that only reads runs: nearly all that it builds is kept."""
+    gc.set_threshold(100_000)

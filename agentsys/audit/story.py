@@ -22,7 +22,7 @@ class Lineage:
         self._sources = sources
         self._state = state = notebook.state
         self._commits = commits = state.history.commits
-        self.winner = commits[state.conclusion.commit] if state.conclusion else state.history.best
+        self.winner = state.winner
         self._line = state.history.line(self.winner.id, len(commits)) if self.winner else []
         self._borrowed = {commit.id: list(self._borrowings(commit)) for commit in commits[1:]}
         self.members = self._members()

@@ -34,8 +34,7 @@ async def verify(folder: Path, overrides: Overrides = (), *, trust: Trust = Fals
     """`overrides` may change the sandbox. Raises SpecError and SandboxError."""
     with Recording(folder) as journal:
         state = read_notebook(journal).state
-        conclusion, winner = state.conclusion, state.history.best
-        winner = state.history.commits[conclusion.commit] if conclusion else winner
+        conclusion, winner = state.conclusion, state.winner
         if winner is None:
             raise SpecError(f"{folder} has nothing to verify: no program has a score yet.")
         recorded: Mapping[str, float | None] = {"search": winner.grade.score}

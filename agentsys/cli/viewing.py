@@ -4,6 +4,7 @@ import webbrowser
 from pathlib import Path
 from threading import Thread
 
+from atoll.agentsys.audit.notebook import collect_seldom
 from atoll.agentsys.cli.terminal import console, styled
 from atoll.agentsys.journal.store import FILE_NAME
 from atoll.agentsys.viewer.report import make_report
@@ -19,12 +20,14 @@ def view_runs(path: Path, host: str, port: int | None, *, browser: bool) -> None
             # Opening may wait for the browser to end, and that for the server to answer.
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    collect_seldom()
     serve(Shelf(path), host, port, announce)
 
 
 def write_report(run: Path, out: Path) -> None:
     if out.resolve().name.startswith(FILE_NAME):
         raise SpecError(f"-o {out} would replace a run's journal. Name an HTML file.")
+    collect_seldom()
     report = make_report(run)
     content = report.html.encode()
     try:

@@ -81,7 +81,8 @@ def _in_turns(journal: Journal, commits: Collection[int]) -> Callable[[Entry], b
     ends: dict[tuple[int | None, int], int] = {}
     for entry in journal.entries(types=["decision", "commit", "turn_end"]):
         island = entry.event.island
-        if isinstance(entry.event, events.Decided) or island is None:
+        # A damaged journal may lack the decision, and the log is how one looks into that.
+        if isinstance(entry.event, events.Decided) or island is None or island not in began:
             began[island] = entry.seq
         if isinstance(entry.event, events.Committed):
             made.append((island, began[island]))

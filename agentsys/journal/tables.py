@@ -11,6 +11,7 @@ from atoll.agentsys.journal.events import Entry
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.models.interface import ToolCall
+from atoll.tasks.spec import SpecError
 
 Row: TypeAlias = dict[str, Any]
 
@@ -92,9 +93,14 @@ class _Tabulator:
         return {"seq": entry.seq, "elapsed": entry.elapsed, "island": island, "turn": number}
 
     def _script(self, answer: events.Answered) -> Row:
-        call = self._calls[answer.island][answer.message.call]
+        try:
+            call = self._calls[answer.island][answer.message.call]
+            code = json.loads(call.arguments, strict=False)["code"]
+        except (LookupError, ValueError, TypeError):
+            raise SpecError(
+                f"{self._journal.path} is damaged: an analysis has no script."
+            ) from None
         whole = answer.whole and self._journal.content(answer.whole).decode()
-        code = json.loads(call.arguments, strict=False)["code"]
         return {"code": code, "output": whole or answer.message.text}
 
     def _commits(self) -> Iterator[Row]:

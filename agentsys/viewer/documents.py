@@ -115,9 +115,8 @@ def turn(one: Turn) -> Document:
 def grids(state: State) -> Document:
     history = state.history
     grids = (history.archive.cells(island.id).items() for island in state.islands)
-    winner = history.commits[state.conclusion.commit] if state.conclusion else history.best
     return {
-        "winning_island": winner.event.island if winner else None,
+        "winning_island": state.winner.event.island if state.winner else None,
         "axes": list(state.spec.features.items()),
         "bins": state.spec.search.bins,
         "elites": [[_elite(cell, history.commits[e.commit]) for cell, e in grid] for grid in grids],

@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Lock
 
 from atoll.agentsys.audit import audit
+from atoll.agentsys.audit.damage import require_sound
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry
 from atoll.agentsys.journal.state import State
@@ -39,24 +40,17 @@ def read_overview(folder: Path) -> Document:
     return overview
 
 
-def read_audit(folder: Path) -> Mapping[str, Document]:
-    return documents.audited(audit(folder))
-
-
 class Fold:
-    def __init__(self, journal: Journal) -> None:
-        self.state = State(State.first_event(journal))
+    def __init__(self, journal: Journal, state: State) -> None:
+        self.state = state
         self.notebooks = Notebooks(self.state)
         self.notes: list[str] = []
         self.shown: set[str] = set()
         """The contents that the page may have. The task's hidden files are never among them."""
         self.first = journal.first()
 
-    def advance(self, journal: Journal) -> None:
-        for entry in self.state.follow(journal):
-            self._take(entry)
-
-    def _take(self, entry: Entry) -> None:
+    def take(self, entry: Entry) -> None:
+        """Called once the state has taken the entry."""
         self.notebooks.take(entry)
         match entry.event:
             case events.Committed(files=files) | events.Concluded(artifacts=files):
@@ -118,8 +112,11 @@ class Reader:
             # A fold that fails halfway through an event must not be used again.
             fold, self._fold = self._fold, None
             if fold is None or fold.first != journal.first():  # another run may take the folder
-                fold = Fold(journal)
-            fold.advance(journal)
+                fold = Fold(journal, State(State.first_event(journal)))
+            for entry in journal.entries(after=fold.state.seq):
+                require_sound(entry, fold.state, journal)
+                fold.state.apply(entry)
+                fold.take(entry)
             self._fold = fold
             return fold.document(name, journal)
 
@@ -127,6 +124,6 @@ class Reader:
         began, overview = time.monotonic(), read_overview(self._folder)
         resting = overview["stop_reason"] is None and began < self._audit_stands_until
         if overview != self._audited_overview and not resting:
-            self._audited, self._audited_overview = read_audit(self._folder), overview
+            self._audited, self._audited_overview = documents.audited(audit(self._folder)), overview
             self._audit_stands_until = began + AUDIT_REST * (time.monotonic() - began)
         return self._audited

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +24,24 @@ class Redactor:
             rf"(?<![\w.]){re.escape(path)}(?![\w-])" for path in sorted(places, key=len)[::-1]
         )
         self._pattern = re.compile("|".join([*map(re.escape, secrets), *whole_paths]))
+        self._text = lru_cache(4096)(self._without_secrets)  # keys and labels keep coming back
 
     def redact(self, value: Any) -> Any:
         match value:
             case Private():
                 return LEFT_OUT
-            case str() if any(needle in value for needle in self._stand_ins):
-                return self._pattern.sub(lambda found: self._stand_ins[found[0]], value)
+            case str():
+                return self._text(value)
             case dict():
                 return {self.redact(key): self.redact(item) for key, item in value.items()}
             case list() | tuple():
                 return list(map(self.redact, value))
         return value
+
+    def _without_secrets(self, text: str) -> str:
+        if any(needle in text for needle in self._stand_ins):
+            return self._pattern.sub(lambda found: self._stand_ins[found[0]], text)
+        return text
 
 
 def _places(state: State, folder: Path) -> dict[str, str]:

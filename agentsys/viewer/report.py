@@ -8,10 +8,12 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from atoll.agentsys.audit import audit_of
+from atoll.agentsys.audit.notebook import Notebook
 from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.viewer import documents, page
 from atoll.agentsys.viewer.documents import Document, encode
-from atoll.agentsys.viewer.reader import Fold, read_audit, read_overview
+from atoll.agentsys.viewer.reader import Fold, read_overview
 from atoll.agentsys.viewer.redaction import Redactor
 
 ROOM = 40_000_000
@@ -26,9 +28,12 @@ class Report(NamedTuple):
 
 def make_report(folder: Path, room: int = ROOM) -> Report:
     with Journal(folder) as journal:
-        overview, audited = read_overview(folder), read_audit(folder)
-        packer = _Packer(folder, journal, room)
-        packer.pack(audited)
+        overview, notebook = read_overview(folder), Notebook(journal)
+        fold = Fold(journal, notebook.state)
+        for entry in notebook.read():
+            fold.take(entry)
+        packer = _Packer(fold, journal, room)
+        packer.pack(documents.audited(audit_of(notebook)))
     limit = packer.limit()
     overview = packer.redactor.redact(overview | {"limit": limit})
     parts = {"overview": {"overview": encode(overview)}, "documents": packer.packed}
@@ -41,14 +46,13 @@ def _compressed(packed: Mapping[str, str]) -> str:
 
 
 class _Packer:
-    def __init__(self, folder: Path, journal: Journal, room: int) -> None:
+    def __init__(self, fold: Fold, journal: Journal, room: int) -> None:
         self._journal = journal
-        self._fold = Fold(journal)
-        self._fold.advance(journal)
-        self._state = state = self._fold.state
+        self._fold = fold
+        self._state = state = fold.state
         self._room = room
         self._outlines = [self._fold.notebooks.outline(one.id)["pages"] for one in state.islands]
-        self.redactor = Redactor(state, folder)
+        self.redactor = Redactor(state, journal.path.parent)
         self.packed: dict[str, str] = {}
 
     def pack(self, audited: Mapping[str, Document]) -> None:

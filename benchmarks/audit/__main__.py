@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from atoll.agentsys.audit import audit
+from atoll.agentsys.audit.notebook import collect_seldom
 from atoll.agentsys.audit.rules.scanner import Scanner
 from atoll.agentsys.audit.rules.signs import Bounds
 from atoll.agentsys.engine import launch
@@ -82,6 +83,7 @@ def programs(*folders: str) -> None:
 
 
 def timing(folder: str) -> None:
+    collect_seldom()
     for commits in (200, 2_000, 20_000):
         run = make_run(Path(folder) / str(commits), commits)
         began = time.process_time()

@@ -131,13 +131,22 @@ def test_the_kept_summary_is_what_the_events_add_up_to(run, tmp_path):
     assert [point["score"] for point in kept["progress"]][:: len(kept["progress"]) - 1] == [1, 7]
 
 
-def test_a_missing_event_is_damage(run, tmp_path):
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "DELETE FROM events WHERE type = 'analysis'",
+        "DELETE FROM events WHERE type = 'decision'",
+        "UPDATE events SET data = json_set(data, '$.message.calls', json('[]')) WHERE type='reply'",
+    ],
+)
+def test_a_damaged_run_is_not_exported_but_its_log_can_be_read(run, tmp_path, harm):
     copy = copytree(run, tmp_path / "copy")
     with closing(sqlite3.connect(copy / "journal.sqlite")) as database, database:
-        database.execute("DELETE FROM events WHERE type = 'analysis'")
+        database.execute(harm)
     result = atoll("export", copy, "-o", tmp_path / "tables")
     assert result.exit_code == 2
     assert "is damaged" in result.stderr
+    assert "commit" in [event["type"] for event in logged(copy, "--commit", 4)]
 
 
 def test_the_frames_agree_with_the_summary_and_with_each_other(run):

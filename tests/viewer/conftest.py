@@ -10,12 +10,13 @@ from tests.viewer.sample import make_sample
 
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
-    """A finished run, in a folder that also holds a copy and four broken ones."""
+    """A finished run, in a folder that also holds a copy and five broken ones."""
     run = make_sample(tmp_path_factory.mktemp("viewer"))
     changes = {
         "copy": "SELECT 1",
         "newer": "PRAGMA user_version = 999",
         "gappy": "DELETE FROM events WHERE type = 'request'",
+        "forged": "UPDATE events SET data = json_set(data, '$.commit', 99) WHERE type = 'winner'",
     }
     for name, statement in changes.items():
         copy = shutil.copytree(run, run.parent / name)

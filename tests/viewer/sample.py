@@ -40,7 +40,7 @@ def _agent(task):
     def script(seen):
         if not any(message.calls for message in seen.messages):
             code = f"import os\nprint({MARKUP!r}, os.environ['A_TOKEN'], 'in {task}/x')"
-            return analysis(code, text=f"{MARKUP} \x1b[31m \u202e", reasoning=f"Hm. {MARKUP}")
+            return analysis(code, text=f"{MARKUP} \x1b[31m \u202e\u200f", reasoning=f"Hm. {MARKUP}")
         serial = next(serials)
         if serial == 5:
             return submit("def f(x):\n    raise ValueError(x)\n", "tell me")

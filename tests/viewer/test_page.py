@@ -99,7 +99,7 @@ def test_what_a_model_or_program_wrote_stays_text(page, visit):
         expect(page.locator("#planted, img, iframe, object, embed")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
     visit("notebook")
-    expect(page.locator(".reply .prose").first).to_have_text(f"{MARKUP} \\u001b[31m \\u202e")
+    expect(page.locator(".reply .prose").first).to_have_text(f"{MARKUP} \\u001b[31m \\u202e\\u200f")
     expect(page.locator(".reply .line").first).to_have_text(f"# {MARKUP}")
     visit("artifacts")
     pixel = "(canvas) => [...canvas.getContext('2d').getImageData(9, 9, 1, 1).data]"
@@ -183,9 +183,9 @@ def test_broken_runs_say_why_and_leave_the_others_alone(page, address):
     page.goto(address)
     for name, cause in causes.items():
         expect(page.get_by_role("alert").filter(has_text=f"{name} cannot")).to_contain_text(cause)
-    expect(page.locator(".curve")).to_have_count(3)
+    expect(page.locator(".curve")).to_have_count(4)
     page.get_by_label("Draw copy").click()
-    expect(page.locator(".curve")).to_have_count(2)
+    expect(page.locator(".curve")).to_have_count(3)
     for name, cause in (causes | {"gappy": "is damaged", "absent": "There is no run"}).items():
         page.goto(f"{address}#/overview?run={name}")
         expect(page.locator("#side .which")).to_contain_text(name)

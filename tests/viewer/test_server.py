@@ -74,6 +74,12 @@ def test_a_wrong_name_gets_a_sentence(address, name):
     assert answer["error"].startswith("This run has no")
 
 
+@pytest.mark.parametrize("name", ["grids", "commits", "page/0/0", "audit"])
+def test_an_event_that_cannot_be_true_is_damage_in_every_view(address, name):
+    status, answer = document(address, name, "forged")
+    assert status == 422 and "is damaged" in answer["error"]
+
+
 def test_it_only_reads(sample, address):
     before = (sample / "journal.sqlite").read_bytes()
     assert ask(address, "/document?name=runs", "POST")[0].status == 405

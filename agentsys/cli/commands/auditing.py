@@ -30,8 +30,10 @@ def audit(
     """Tell how the winner was found, whether anyone cheated, and where the money went."""
     with reported(as_json):
         from atoll.agentsys import audit as auditing
+        from atoll.agentsys.audit.notebook import collect_seldom
         from atoll.agentsys.cli.auditing import print_audit
 
+        collect_seldom()
         result = auditing.audit(run)
         print_audit(result, full=full, as_json=as_json)
     raise Exit(FAILED if strict and result.findings else 0)

@@ -1,7 +1,7 @@
 // Every element is built here, and every string that goes into one stays text.
 
 const DRAWN = new Set(["svg", "g", "path", "line", "rect", "circle", "text", "title"]);
-const UNSEEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
+const UNSEEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\p{Bidi_Control}]|\r(?!\n)/gu;
 
 /** `h("a.chip", { href }, ...children)`. The attributes are optional; `svg:a` is a drawn link. */
 export function h(selector, ...rest) {
