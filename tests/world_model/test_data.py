@@ -2,6 +2,7 @@
 
 import csv
 import pickle
+import venv
 import zipfile
 
 import numpy as np
@@ -190,7 +191,7 @@ def test_bad_tables(tmp_path, edit, message):
     ("params", "message"),
     [
         ({"env": "CartPol-v1"}, "Did you mean: `CartPole`"),
-        ({"env": "no_such_module:Thing-v0"}, r"atoll\[world-model\]"),
+        ({"env": "no_such_module:Thing-v0"}, r"\.\[world-model\]"),
         ({"env": "CartPole-v1", "env_options": {"colour": 1}}, "colour"),
         ({"description": "lost.md"}, "a file that exists"),
         ({"tolerance": 0}, "params.tolerance must be"),
@@ -208,6 +209,16 @@ def test_data_must_fit_the_environment_that_it_is_played_in(tmp_path):
         prepared(data=saved(tmp_path, TANK), plan=True)
     with pytest.raises(Rejected, match="but those of CartPole-v1 have"):
         prepared(data=saved(tmp_path, TANK), env="CartPole-v1")
+
+
+def test_a_failed_install_of_gymnasium_names_the_extra(tmp_path, monkeypatch):
+    venv.create(tmp_path / "bare", symlinks=True)
+    monkeypatch.setenv("PATH", str(tmp_path))  # No uv, and that Python has no pip.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    words = NATIVE, f"sandbox.python={tmp_path}/bare/bin/python", "requirements=[gymnasium]"
+    assert 'pip install ".[world-model]"' in " ".join(
+        atoll("eval", "world-model", *words).output.split()
+    )
 
 
 def test_bad_data_stops_a_run_before_any_request(tmp_path):

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 import pytest_asyncio
@@ -156,13 +157,27 @@ async def test_held_out_rows_reach_no_agent(lab):
         (model("return s[:1], 0, False"), "has shape (1,), but states have (2,)"),
         (model("return s, 0, math.nan"), "done must be True or False"),
         ("x = 1", "a class named Environment"),
-        (model("return s, 0, False", top="import gymnasium"), "may not use Gymnasium"),
         (models.HIJACK + "def predict(*rows): return rows", "not numbers of the right shape"),
     ],
 )
 async def test_broken_programs_are_told_why(lab, source, message):
     failure = (await scored(lab, source)).failure
     assert (failure.blame, message in failure.message) == ("candidate", True)
+
+
+@in_module_loop
+@pytest.mark.parametrize(
+    ("code", "error"),
+    [
+        ("import gymnasium", "ModuleNotFoundError"),
+        ("import mujoco", "ModuleNotFoundError"),
+        (f"open({gymnasium.__file__!r})", "PermissionError"),
+    ],
+    ids=["gymnasium", "mujoco", "source"],
+)
+async def test_the_real_simulator_is_out_of_reach(lab, code, error):
+    assert error in (await scored(lab, f"{code}\n{TANK}")).failure.message
+    assert error in (await lab.analyse(code, {})).output
 
 
 RISING = [1000 * n + np.random.default_rng(n).random(41).cumsum() for n in range(5)]

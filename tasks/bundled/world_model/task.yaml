@@ -13,7 +13,7 @@ description: |
   must be exact. Others must be very close, and a near miss earns up to half. Endings and rare
   rewards weigh as much as ordinary steps. A program that raises an error fails.
 
-  Use the standard library and NumPy, and neither Gymnasium nor MuJoCo. A commit's feedback shows
+  Use the standard library and NumPy. There is no Gymnasium or MuJoCo. A commit's feedback shows
   mistakes on the public episodes. Analyses can load those with `np.load("public_episodes.npz")`,
   which has a row for each step in `states`, `actions`, `rewards`, `next_states`, `dones`,
   `truncated` and `episodes`.
@@ -24,6 +24,7 @@ objective: {metric: accuracy, goal: maximize, range: [0, 1]}
 splits: [search, validation, test]
 public: [worlds/__init__.py, worlds/model.py, worlds/planners.py]
 requirements: [numpy]
+withheld: [gymnasium, gym, mujoco]   # a program that wraps the simulator has modelled nothing
 params:
   env: null             # a Gymnasium id; with neither this nor data, a grid world with a manual
   env_options: {}       # for gymnasium.make
