@@ -17,7 +17,7 @@ import platformdirs
 from packaging.requirements import Requirement
 
 from atoll.sandbox.interface import SandboxError
-from atoll.sandbox.requirements import install_arguments, parse_requirements
+from atoll.sandbox.requirements import extras_with, install_arguments, parse_requirements
 
 # Run with -S, so that no .pth file runs outside the sandbox.
 _DESCRIBE = """\
@@ -49,9 +49,11 @@ async def extra_packages(python: str, requirements: Sequence[str]) -> Path | Non
         try:
             await _install(python, arguments, folder)
         except (OSError, SandboxError) as error:
+            extras = ",".join(sorted(set(extras_with(requirements))))
+            advice = f' Or, in the folder of Atoll: pip install ".[{extras}]"' if extras else ""
             raise SandboxError(
                 f"Could not install {', '.join(requirements) or 'numpy'}. That takes uv or pip, "
-                f"and a wheel of each package.\n{error}"
+                f"and a wheel of each package.{advice}\n{error}"
             ) from None
     return folder
 

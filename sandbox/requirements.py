@@ -1,6 +1,8 @@
 """A task's requirements, which are a stranger's text."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from importlib import metadata
 
 from packaging.requirements import InvalidRequirement, Requirement
 
@@ -18,6 +20,14 @@ def parse_requirements(texts: Sequence[str]) -> list[Requirement]:
 def install_arguments(texts: Sequence[str]) -> list[str]:
     """What follows `pip install`. Wheels only, since building a package runs its code."""
     return ["--only-binary=:all:", "--", *map(str, parse_requirements(texts))]
+
+
+def extras_with(texts: Sequence[str]) -> Iterator[str]:
+    """Atoll's own extras that bring any of these packages."""
+    wanted = {_parse(text).name for text in texts}
+    for ours in map(Requirement, metadata.requires("atoll") or ()):
+        if ours.name in wanted:
+            yield from re.findall(r'extra == "(.+?)"', str(ours.marker))
 
 
 def _parse(text: str) -> Requirement:
