@@ -1,6 +1,5 @@
 """`atoll compare`: run a study, or read runs that exist, and report on them."""
 
-import asyncio
 import os
 import shlex
 from collections.abc import Iterator, Sequence
@@ -24,6 +23,7 @@ from atoll.agentsys.compare.running import COMPLETE, Ledger, run_grid
 from atoll.agentsys.compare.study import read_study, shipped_studies
 from atoll.agentsys.engine.halt import Halt
 from atoll.agentsys.engine.run import Observer
+from atoll.agentsys.engine.together import run_to_end
 from atoll.agentsys.journal.folder import held
 from atoll.tasks.spec import SpecError
 from atoll.tasks.wording import suggest
@@ -94,7 +94,7 @@ def _until_stopped(ledger: Ledger, call: Call) -> Halt:
         with Progress(console(stderr=call.as_json)) as progress:
             yield progress.observe
 
-    return asyncio.run(until_signalled(partial(run_grid, ledger, watch))) or Halt("interrupted")
+    return run_to_end(until_signalled(partial(run_grid, ledger, watch))) or Halt("interrupted")
 
 
 def _end(halt: Halt, ledger: Ledger, call: Call) -> None:

@@ -1,7 +1,7 @@
 """Strict accuracy: over the problems of one task, how many each variant solves outright."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
@@ -20,6 +20,8 @@ class Rate:
     """By problem, the share of its runs whose winner met `budget.target` on every split."""
     accuracy: float
     interval: stats.Interval
+    mean_score: float | None
+    """Over problems, on the last split. None if a winner has no score there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,17 +56,14 @@ def accuracies(records: Sequence[Record]) -> Iterator[Accuracy]:
 
 
 def _accuracy(task: str, problems: list[Group]) -> Accuracy:
-    shares = {
-        one.task: {variant.name: mean(map(_solved, variant.runs)) for variant in one.variants}
-        for one in problems
-    }
-    variants = max(shares.values(), key=len).keys()
-    complete = {name: row for name, row in shares.items() if row.keys() >= variants}
+    runs = {one.task: {variant.name: variant.runs for variant in one.variants} for one in problems}
+    variants = max(runs.values(), key=len).keys()
+    complete = {name: row for name, row in runs.items() if row.keys() >= variants}
     rates = [_rate(one, {name: row[one] for name, row in complete.items()}) for one in variants]
     return Accuracy(
         task,
         problems=list(complete),
-        left_out=[name for name in shares if name not in complete],
+        left_out=[name for name in runs if name not in complete],
         held_out=all(len(one.example.prepared.spec.splits) > 1 for one in problems),
         rates=rates,
         tests=[_duel(*pair) for pair in stats.pairs(rates)],
@@ -78,10 +77,22 @@ def _solved(run: Record) -> float:
     return float(all(s is not None and objective.fitness(s) >= bar for s in run.scores.values()))
 
 
-def _rate(variant: str, solved: dict[str, float]) -> Rate:
+def _rate(variant: str, by_problem: Mapping[str, Sequence[Record]]) -> Rate:
+    solved = {name: mean(map(_solved, runs)) for name, runs in by_problem.items()}
     # Seeds of one problem are no new problems, so they do not narrow the interval.
     share = mean(solved.values())
-    return Rate(variant, solved, share, stats.share_interval(share, len(solved)))
+    interval = stats.share_interval(share, len(solved))
+    return Rate(variant, solved, share, interval, _mean_score(by_problem.values()))
+
+
+def _mean_score(problems: Iterable[Sequence[Record]]) -> float | None:
+    means = []
+    for runs in problems:
+        finals = [run.scores.get(run.prepared.spec.splits[-1]) for run in runs]
+        if None in finals:
+            return None
+        means.append(mean(score for score in finals if score is not None))
+    return mean(means)
 
 
 def _duel(one: Rate, other: Rate) -> Duel:

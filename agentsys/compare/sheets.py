@@ -26,14 +26,16 @@ def write_sheets(report: Report, folder: Path) -> Iterator[Path]:
         yield path
     if report.accuracy:
         path = folder / "accuracy.csv"
-        write_csv(path, ["task", "variant", "problems", "accuracy", "low", "high"], _rates(report))
+        header = "task variant problems accuracy low high mean_score"
+        write_csv(path, header.split(), _rates(report))
         yield path
 
 
 def _rates(report: Report) -> Iterator[Row]:
     for one in report.accuracy:
         for rate in one.rates:
-            yield one.task, rate.variant, len(one.problems), rate.accuracy, *rate.interval
+            figures = rate.accuracy, *rate.interval, rate.mean_score
+            yield one.task, rate.variant, len(one.problems), *figures
 
 
 def _ends(interval: Interval | None) -> Row:

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 
 from atoll.agentsys.cli.terminal import dollars, number, one_line, styled
-from atoll.agentsys.compare.accuracy import Accuracy
+from atoll.agentsys.compare.accuracy import Accuracy, Rate
 from atoll.agentsys.compare.grouping import assignment
 from atoll.agentsys.compare.records import CUT_SHORT
 from atoll.agentsys.compare.report import Contrast, Quality, Report, TaskReport
@@ -56,8 +56,7 @@ def _accuracy(one: Accuracy) -> Iterator[RenderableType]:
     if 1 < count <= MOST_LISTED:
         solved = ((name, *(f"{r.solved[name]:.0%}" for r in one.rates)) for name in one.problems)
         yield from (_table(("problem", *(rate.variant for rate in one.rates)), solved), "")
-    rates = ((r.variant, f"{r.accuracy:.1%}{_bracketed(r.interval, '.1%')}") for r in one.rates)
-    yield _table(("variant", "strict accuracy"), rates)
+    yield _table(("variant", "strict accuracy", "mean final score"), map(_rate, one.rates))
     if one.tests:
         yield from ("", _duels(one))
     yield from ("", styled(_ACCURACY_LEGEND, "dim"))
@@ -66,6 +65,11 @@ def _accuracy(one: Accuracy) -> Iterator[RenderableType]:
     if one.left_out:
         names = one_line(", ".join(one.left_out), 200)
         yield styled(f"Not counted, as some variant has not finished them: {names}", "yellow")
+
+
+def _rate(rate: Rate) -> tuple[str, str, str]:
+    accuracy = f"{rate.accuracy:.1%}{_bracketed(rate.interval, '.1%')}"
+    return rate.variant, accuracy, "-" if rate.mean_score is None else number(rate.mean_score)
 
 
 def _duels(one: Accuracy) -> Table:

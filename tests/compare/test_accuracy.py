@@ -52,6 +52,7 @@ def test_a_folder_of_problems_gives_each_policy_a_strict_accuracy(tmp_path):
     assert report["unfinished"] and not list(tmp_path.glob("out/report/*.png"))
     first = sheet(tmp_path / "out/report/accuracy.csv")[0]
     assert (first["problems"], float(first["accuracy"])) == ("2", 0.5)
+    assert float(first["mean_score"]) == (1 + 0.25) / 2
     assert "strict accuracy on 2 problems" in printed and "50.0% [9.5%, 90.5%]" in printed
     assert "too few runs" not in printed
 
