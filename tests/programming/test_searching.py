@@ -74,11 +74,10 @@ def wanderer(seen):
     return answer(seen, f"# {mark}\n{program}")
 
 
-# A lost request is billed at its worst, and `tree` weighs costs unless `thrift` is 0.
-THRIFTLESS = "search={mode: one-shot, islands: 1, policy_params: {thrift: 0}}"
+TREE = "search={policy: tree, mode: one-shot, islands: 1}"
 
 
-@pytest.mark.parametrize("method", ["--preset=gif-mcts", "--preset=worldcoder", THRIFTLESS])
+@pytest.mark.parametrize("method", ["--preset=gif-mcts", "--preset=worldcoder", TREE])
 def test_a_killed_run_decides_as_an_unbroken_one(tmp_path, method):
     whole, killed = tmp_path / "whole", tmp_path / "killed"
     words = [method, "budget.commits=10", "search.finalists=1"]
@@ -94,11 +93,8 @@ def test_a_killed_run_decides_as_an_unbroken_one(tmp_path, method):
         assert summary_of("resume", killed)["commits"] == 10
         summary_of("run", *setup(server, tmp_path), *words, "--out", whole)
 
-    resumed, unbroken = decisions(killed), decisions(whole)
-    for turn in (*resumed, *unbroken):
-        turn["reasons"].pop("cost", None)
-    assert resumed == unbroken
-    assert len({turn["commit"] for turn in unbroken}) > 2
+    assert decisions(killed) == decisions(whole)
+    assert len({turn["commit"] for turn in decisions(whole)}) > 2
 
 
 def test_generate_shows_a_start_that_works_as_the_interface(task, tmp_path):
