@@ -108,6 +108,13 @@ async def test_a_long_episode_is_asked_about_in_pieces_that_give_nothing_away(tm
     assert np.bincount(rows.in_pieces().episodes)[1:].tolist() == [500, 500, 299] * 3
 
 
+async def test_a_start_of_the_users_own_may_have_any_name(tmp_path):
+    (tmp_path / "my-tank.py").write_text(TANK)
+    words = f"program={tmp_path}/my-tank.py", f"params.data={saved(tmp_path, tank())}"
+    async with lab_for("world-model", "native", *words) as lab:
+        assert (await lab.evaluate(lab.task.program, "search")).score == 1
+
+
 @in_module_loop
 async def test_time_limits_are_no_endings(lab):
     assert [(await scored(lab, TANK, split)).score for split in lab.task.spec.splits] == [1] * 3
