@@ -42,20 +42,28 @@ services:
   head:
     <<: *atoll
     profiles: [ray]
-    command: >-
-      sh -c "ray get-auth-token --generate >/dev/null
-      && exec ray start --head --block --num-cpus=0 --include-dashboard=false
-      --object-store-memory=100000000"
+    command:
+      - sh
+      - -c
+      - |
+        ray get-auth-token --generate >/dev/null
+        rm -f /tmp/ray/ray_current_cluster
+        for try in 1 2 3; do  # A busy machine can miss Ray's own time limits.
+          ray start --head --block --num-cpus=0 --include-dashboard=false \
+            --object-store-memory=100000000
+        done
     volumes:
       - ray-token:/home/atoll/.ray
     healthcheck:
-      test: [CMD, python, -c, "import socket; socket.create_connection(('head', 6379))"]
+      # Its port opens well before it has finished starting, which the file shows.
+      test: [CMD, bash, -c, "test -e /tmp/ray/ray_current_cluster && : </dev/tcp/head/6379"]
       interval: 2s
-      start_period: 2m
+      start_period: 5m
 
   worker:
     <<: *atoll
     profiles: [ray]
+    restart: on-failure
     command: >-
       ray start --address=head:6379 --block --num-cpus=${ATOLL_WORKER_CORES:-1}
       --object-store-memory=800000000

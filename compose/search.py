@@ -10,6 +10,8 @@ from pathlib import Path
 from atoll.agentsys.journal.store import FILE_NAME, Journal
 
 HEAD = "head:6379"
+JOIN_ATTEMPTS = 3
+"""Ray gives its own parts 15 s to start, which a busy machine can miss."""
 ADJUSTABLE = ("budget.", "sandbox.")
 """Settings that can change without making it another run."""
 
@@ -51,9 +53,10 @@ def _join_cluster() -> str | None:
         return None
     options = [f"--address={HEAD}", "--num-cpus=0", "--object-store-memory=800000000"]
     keyless = {name: os.environ[name] for name in ("HOME", "PATH", "RAY_USAGE_STATS_ENABLED")}
-    if subprocess.run(["ray", "start", *options], env=keyless, cwd="/").returncode != 0:
-        sys.exit(f"error: cannot join the Ray cluster at {HEAD}.")
-    return HEAD
+    for _ in range(JOIN_ATTEMPTS):
+        if subprocess.run(["ray", "start", *options], env=keyless, cwd="/").returncode == 0:
+            return HEAD
+    sys.exit(f"error: cannot join the Ray cluster at {HEAD}.")
 
 
 if __name__ == "__main__":

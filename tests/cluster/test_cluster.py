@@ -282,7 +282,8 @@ def test_ctrl_c_ends_the_jobs_and_checking_the_run_needs_consent(cluster, on_ray
 
     with ModelServer(climber(1, "import os; os.system('sleep 78')")) as server:
         with searching(task, run, server, on_ray, "budget.commits=3") as (process, said):
-            wait_for(sleepers, 240)
+            wait_for(lambda: sleepers() or process.poll() is not None)
+            assert process.poll() is None, said()
             os.killpg(process.pid, signal.SIGINT)
             output, _ = process.communicate()
         assert (process.returncode, json.loads(output)["stop_reason"]) == (130, "interrupted")

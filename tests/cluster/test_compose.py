@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -80,10 +81,11 @@ class Project:
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
-    def search(self, settings, *options, status=0):
+    def search(self, settings, status=0):
         """Bring everything up, wait for the search to end, and return what it printed."""
-        self(*options, "up", "--detach", ATOLL_SETTINGS=settings)
-        wait_for(lambda: self("ps", "--quiet", "--status=exited", "search"), 600)
+        self("up", "--detach", ATOLL_SETTINGS=settings)
+        while not self("ps", "--quiet", "--status=exited", "search"):
+            time.sleep(0.5)
         printed = self("logs", "search")
         assert int(self("ps", "--all", "--format={{.ExitCode}}", "search")) == status, printed
         return printed
@@ -159,9 +161,8 @@ def test_the_search_stops_where_the_sandbox_cannot_hold(compose, tmp_path):
 
 def test_the_profile_moves_the_jobs_to_a_ray_worker(compose):
     compose.files.append(HERE / "no-bridge-ray.yaml")
-    compose.variables["ATOLL_WORKERS"] = "1"
-    compose.search("budget.commits=2", "--profile=ray")
-    compose.variables["COMPOSE_PROFILES"] = "ray"
+    compose.variables |= {"COMPOSE_PROFILES": "ray", "ATOLL_WORKERS": "1"}
+    compose.search("budget.commits=2")
     (run,) = compose.runs()
     commits = compose.commits(run)
     assert len(commits) == 3
