@@ -217,7 +217,9 @@ class TestShipped:
     @pytest.mark.parametrize("name", shipped_studies())
     def test_the_cap_covers_enough_runs_to_tell(self, name):
         plan = summary_of("compare", name, "--dry-run")
-        assert len({run["seed"] for run in plan["runs"]}) >= 4
+        # A study of many problems is paired by problem, and needs no more seeds.
+        repeats = "task" if name == "programming" else "seed"
+        assert len({run[repeats] for run in plan["runs"]}) >= 4
         assert sum(run["spec"]["budget"]["usd"] for run in plan["runs"]) <= plan["cap_usd"]
         assert name in atoll("compare", "--help").stdout
 

@@ -10,4 +10,4 @@ tasks:
     each: params.problem    # for your own, add params.problem=FOLDER to the command
     params.problem: [digit-tiles, ferry, free-hours, stairs]
 seeds: 1
-usd: 10
+usd: 12    # 12 runs of at most $1
