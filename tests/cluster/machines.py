@@ -4,6 +4,7 @@ Ray probes a public address when it starts, so it only ever runs inside `private
 """
 
 import ctypes
+import json
 import os
 import secrets
 import shutil
@@ -23,6 +24,8 @@ _NETWORK = 0x40000000  # CLONE_NEWNET
 _PREFIX = "10.77.0"
 _INHERITED = ("PATH", "PYTHONPATH", "DOCKER_HOST", "RAY_AUTH_TOKEN_PATH")
 _SETTINGS = {"PYTHONUNBUFFERED": "1", "RAY_USAGE_STATS_ENABLED": "0"}
+_IMPATIENT = {"health_check_period_ms": 300, "gcs_rpc_server_reconnect_timeout_s": 8}
+"""So that a dead node or head is missed sooner."""
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -47,9 +50,12 @@ def private_network():
 
 
 def _is_cut_off():
-    own, others = (os.readlink(f"/proc/{whose}/ns/net") for whose in ("thread-self", os.getppid()))
-    routes = subprocess.run(["ip", "route"], capture_output=True, check=True).stdout
-    return own != others and not routes
+    """Whether this thread is in a `private_network`, which alone has that address and no route."""
+    addresses, routes = (
+        subprocess.check_output(["ip", "-brief", *what], text=True)
+        for what in (["address", "show", "dev", "lo"], ["route"])
+    )
+    return f"{_PREFIX}.1/24" in addresses and not routes
 
 
 class Machine:
@@ -112,11 +118,11 @@ class Cluster:
         self._numbers = count(2)
         for own in self._own:
             own.mkdir(exist_ok=True)
-        options = ["--head", "--num-cpus=0", "--include-dashboard=false"]
-        options.append('--system-config={"health_check_period_ms": 300}')  # to miss a node sooner
-        self.head = Machine(
-            f"{_PREFIX}.1", [*options, f"--temp-dir={self.rays_folder}"], folder / "head.log"
-        )
+        options = [
+            *("--head", "--num-cpus=0", "--include-dashboard=false"),
+            *(f"--temp-dir={self.rays_folder}", f"--system-config={json.dumps(_IMPATIENT)}"),
+        ]
+        self.head = Machine(f"{_PREFIX}.1", options, folder / "head.log")
         self.machines = [self.head]
 
     def add(self, cores=1, env=None):

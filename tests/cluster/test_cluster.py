@@ -342,10 +342,10 @@ def test_a_run_outlives_its_workers_and_then_its_cluster(
 ):
     monkeypatch.setattr(roster, "WAIT_SECONDS", 0.5)
     agent, run, calls = climber(), tmp_path / "run", count(1)
-    victims = {2: cluster.workers[0]}
+    victims = {2: cluster.workers, 3: [cluster.head]}
 
     def script(seen):
-        if victim := victims.get(next(calls)):
+        for victim in victims.get(next(calls), []):
             victim.kill()
         return agent(seen)
 
@@ -357,8 +357,10 @@ def test_a_run_outlives_its_workers_and_then_its_cluster(
         assert "None joined" in events_of(run, "stop")[-1]["detail"]
 
         cluster.add()
-        victims[3] = cluster.head
-        assert summary_of("resume", run, status=1)["stop_reason"] == "sandbox"
+        stopped = summary_of("resume", run, "budget.commits=100000", status=1)
+        assert stopped["stop_reason"] == "sandbox"
+        assert "is gone. Resume once it is back." in stopped["stop_detail"]
 
-        ended = summary_of("resume", run, "sandbox.ray=null")
-        assert (ended["commits"], ended["failed_commits"]) == (3, 0)
+        budget = stopped["commits"] + 2
+        ended = summary_of("resume", run, "sandbox.ray=null", f"budget.commits={budget}")
+        assert (ended["commits"], ended["failed_commits"]) == (budget, 0)
