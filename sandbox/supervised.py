@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import aclosing
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import PurePosixPath
 
 from atoll.sandbox import wire
+from atoll.sandbox.answers import Answers, decode_untrusted
 from atoll.sandbox.connection import PATIENCE_SECONDS, Connection, Inbox, Link
 from atoll.sandbox.interface import (
     Answer,
@@ -26,7 +27,6 @@ Launch = Callable[[], Awaitable[Link]]
 
 _ATTEMPTS = 3
 _MAX_PATH_BYTES = 2000
-_MAX_ITEMS = 1_000_000  # Decoding holds up the host's event loop.
 _fields_of_limits = attrgetter(*(field.name for field in fields(Limits)))  # `astuple` is slow.
 
 
@@ -66,19 +66,24 @@ class SupervisedSandbox:
                 await self._send_shared(self._connection)
 
     async def run(self, job: Job, answer: Answer | None = None) -> Result:
+        async with aclosing(Answers(answer)) as answers:
+            return await self._run(job, answers)
+
+    async def _run(self, job: Job, answers: Answers) -> Result:
         order = _order(job)
         for attempt in range(1, _ATTEMPTS + 1):
             # The last try runs alone, in case another job is what breaks the sandbox.
             seat = Seat(self._slots, alone=job.alone or attempt == _ATTEMPTS)
             try:
                 await seat.take(first=attempt > 1)
-                report = await self._attempt(order, job.limits.seconds, seat, answer)
+                report = await self._attempt(order, job.limits.seconds, seat, answers)
             finally:
                 seat.leave()
             if not isinstance(report, SandboxError):
                 ending, value, files = report
                 _check_paths(files or {})  # A supervisor is only as trustworthy as its image.
-                return Result(Ending(*ending), _decode(value), files)
+                return Result(Ending(*ending), decode_untrusted(value), files)
+            answers.rewind()
         raise SandboxError(f"The {self.kind} sandbox failed {_ATTEMPTS} times in a row. {report}")
 
     async def _connected(self) -> Connection:
@@ -99,9 +104,7 @@ class SupervisedSandbox:
             await connection.close()  # It holds half of the files.
             raise
 
-    async def _attempt(
-        self, order: Plain, seconds: float, seat: Seat, answer: Answer | None
-    ) -> Plain:
+    async def _attempt(self, order: Plain, seconds: float, seat: Seat, answers: Answers) -> Plain:
         """The job's report, or the fault that lost it. Only errors of `answer` are raised."""
         try:
             connection = await self._connected()
@@ -109,7 +112,7 @@ class SupervisedSandbox:
             return fault
         with connection.inbox() as inbox:
             connection.send("run", inbox.number, order)
-            serving = asyncio.create_task(_serve(connection, inbox, seconds, seat, answer))
+            serving = asyncio.create_task(_serve(connection, inbox, seconds, seat, answers))
             try:
                 await asyncio.wait([inbox.report, serving], return_when=asyncio.FIRST_COMPLETED)
                 if serving.done():
@@ -123,7 +126,7 @@ class SupervisedSandbox:
 
 
 async def _serve(
-    connection: Connection, inbox: Inbox, seconds: float, seat: Seat, answer: Answer | None
+    connection: Connection, inbox: Inbox, seconds: float, seat: Seat, answers: Answers
 ) -> None:
     """Answer a job's questions until cancelled, or give up on a supervisor that has hung."""
     while True:
@@ -133,11 +136,11 @@ async def _serve(
         except TimeoutError:
             await connection.close()
             return
-        if answer is None:
+        if not answers.are_given:
             connection.send("answer", inbox.number, None)
             continue
         seat.leave()
-        reply = wire.encode(await answer(_decode(question)))
+        reply = wire.encode(await asyncio.shield(answers.to(question)))
         await seat.take(first=True)
         connection.send("answer", inbox.number, reply)
 
@@ -154,12 +157,6 @@ def _order(job: Job) -> Plain:
         "collect": job.collect,
         "lean": job.lean,
     }
-
-
-def _decode(untrusted: bytes | None) -> Plain:
-    with suppress(wire.WireError):
-        return wire.decode(untrusted or b"", max_items=_MAX_ITEMS)
-    return None
 
 
 def _check_paths(files: Files) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from atoll.sandbox import wire
-from atoll.sandbox.cluster.answers import Answers
+from atoll.sandbox.answers import Answers
 from atoll.sandbox.cluster.remote import NodeLost
 from atoll.sandbox.cluster.roster import Seat
 from atoll.sandbox.interface import Ending, Job, Plain, Result

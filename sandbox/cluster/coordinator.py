@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from atoll.sandbox.cluster.answers import Answers
+from atoll.sandbox.answers import Answers
 from atoll.sandbox.cluster.attempt import attempt
 from atoll.sandbox.cluster.bridge import Bridge, order
 from atoll.sandbox.cluster.remote import SILENCE_SECONDS, NodeLost, RemoteNode
@@ -86,7 +86,7 @@ class ClusterSandbox:
                 finally:
                     seat.leave()
         finally:
-            await answers.close()
+            await answers.aclose()
         raise SandboxError(f"A job lost its node {_ATTEMPTS} times in a row. The last was {last}")
 
     async def _listen(self) -> None:

@@ -54,6 +54,18 @@ def import_from(folder: str | Path) -> None:
         sys.modules.pop(name, None)
 
 
+class Alias:
+    """A finder by which `import NAME` loads a file of another name."""
+
+    def __init__(self, name: str, file: str) -> None:
+        self._name, self._file = name, file
+
+    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
+        if name != self._name:
+            return None
+        return importlib.util.spec_from_file_location(name, self._file)
+
+
 def adopt_warm_modules() -> None:
     """Give them back their own names. One that failed is left to fail where it is imported."""
     if package := sys.modules.get(WARM_PACKAGE):

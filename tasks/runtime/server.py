@@ -9,13 +9,21 @@ travel as bare bytes instead: see `copies`.
 
 import importlib
 import os
+import sys
 import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from atoll.sandbox.interface import Cell, ChannelError, Plain
 from atoll.tasks.runtime.errors import Misshapen, kind_of
-from atoll.tasks.runtime.scripts import import_from, load, open_console, own_traceback, relative
+from atoll.tasks.runtime.scripts import (
+    Alias,
+    import_from,
+    load,
+    open_console,
+    own_traceback,
+    relative,
+)
 from atoll.tasks.runtime.text import clip
 
 if TYPE_CHECKING:
@@ -45,6 +53,8 @@ class Server:
         self._objects: dict[int, Any] = {}
         self._transcript = open_console(self._folder)
         import_from(self._folder)
+        if harness and entry_file:  # `program=FILE` keeps that file's name
+            sys.meta_path.append(Alias("program", f"{self._folder}/{entry_file}"))
 
     def find(self, name: str) -> None:
         self._functions[name] = self._look_up(name)

@@ -115,9 +115,11 @@ async def test_an_ordinary_user_can_be_the_host(kind, system_environment, open_f
 
 @pytest.mark.parametrize("victim", ["fork server", "supervisor"])
 async def test_a_fault_is_retried_and_leaves_nothing(venue, victim):
-    mark, tries = new_mark(), []
+    mark, tries, paid = new_mark(), [], []
 
-    async def break_once(_):
+    async def break_once(question):
+        if question == "costly":
+            return paid.append(question)
         await until(lambda: sleepers(mark))
         tries.append(lineage(mark))
         if len(tries) == 1:
@@ -125,13 +127,13 @@ async def test_a_fault_is_retried_and_leaves_nothing(venue, victim):
             await asyncio.Event().wait()
         return "answer"
 
-    source = LINGER + "result = result, (cell.private / 'file').read_text()"
+    source = f"cell.ask_host('costly'){LINGER}result = result, (cell.private / 'file').read_text()"
     async with open_sandbox(venue.setup()) as sandbox:
         await sandbox.share({}, {"file": b"shared again"})
         result = await sandbox.run(job(source, EVALUATOR, inputs={"mark": mark}), break_once)
         assert returned(result) == ("answer", "shared again")
         assert all(map(is_gone, tries[0]))
-    assert len(tries) == 2
+    assert (len(tries), len(paid)) == (2, 1)
     assert all(map(is_gone, tries[1]))
 
 

@@ -1,15 +1,12 @@
 """Steps the program's `Environment`, and plans with it, in the program's own process."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from worlds.model import Model  # type: ignore[import-not-found]
 from worlds.planners import Actions, planner_for  # type: ignore[import-not-found]
 
-# Given as `program=FILE`, it keeps that name.
-_names = {path.stem for path in Path(__file__).parent.glob("*.py")} - {"harness"}
-_program = import_module(_names.pop() if len(_names) == 1 else "program")
+_program = import_module("program")
 if not hasattr(_program, "Environment"):
     raise AttributeError("The program must define a class named Environment.")
 _model = Model(_program.Environment())

@@ -1,13 +1,17 @@
 """The host's answers to one job, kept so that running it again pays for none of them twice."""
 
 import asyncio
+from contextlib import suppress
 
 from atoll.sandbox import wire
 from atoll.sandbox.interface import Answer, Plain
 
+_MAX_ITEMS = 1_000_000  # Decoding holds up the host's event loop.
+
 
 class Answers:
     def __init__(self, answer: Answer | None) -> None:
+        self.are_given = answer is not None
         self._answer = answer
         self._given: list[tuple[bytes, asyncio.Task[Plain]]] = []
         self._unused: dict[bytes, list[asyncio.Task[Plain]]] = {}
@@ -19,17 +23,23 @@ class Answers:
             self._unused.setdefault(question, []).append(reply)
 
     def to(self, question: bytes) -> asyncio.Task[Plain]:
-        """The reply is a task of its own, and so outlives the node that asked."""
+        """The reply is a task of its own, and so outlives the attempt that asked."""
         if earlier := self._unused.get(question):
             return earlier.pop(0)
         reply = asyncio.create_task(self._ask(question))
         self._given.append((question, reply))
         return reply
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for _, reply in self._given:
             reply.cancel()
         await asyncio.gather(*(reply for _, reply in self._given), return_exceptions=True)
 
     async def _ask(self, question: bytes) -> Plain:
-        return await self._answer(wire.decode(question)) if self._answer else None
+        return await self._answer(decode_untrusted(question)) if self._answer else None
+
+
+def decode_untrusted(untrusted: bytes | None) -> Plain:
+    with suppress(wire.WireError):
+        return wire.decode(untrusted or b"", max_items=_MAX_ITEMS)
+    return None
