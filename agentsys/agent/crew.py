@@ -12,6 +12,8 @@ from atoll.agentsys.agent.turn import AgentTurn
 from atoll.agentsys.engine.together import in_background
 from atoll.agentsys.journal.island import Turn
 
+STAGGER_SECONDS = 0.008
+"""Between islands' first requests, so that they leave, and come back, one after another."""
 HEAD_START_SECONDS = 0.2
 """For the first requests, before the Runner's slow import begins to compete with them."""
 
@@ -28,6 +30,8 @@ class Crew:
     async def take_turn(self, turn: Turn) -> None:
         island, last = turn.assignment.island, turn.agent.last_message
         station, conversation = self._stations[island], self._conversations.get(island)
+        if conversation is None and not self._first_calls.is_set():
+            await asyncio.sleep(island * STAGGER_SECONDS)
         if conversation is None or conversation.last != last:
             conversation = Conversation(station.run, station.gateway.name, station.preamble, last)
             self._conversations[island] = conversation

@@ -20,7 +20,7 @@ for group in (search, reading, auditing, viewing, studies, authoring):
 
 def main() -> None:
     # Collections of the young cost a twentieth of a fast search, and find next to nothing.
-    gc.set_threshold(10_000)
+    gc.set_threshold(50_000)
     try:
         app(prog_name="atoll")
     finally:
