@@ -115,7 +115,7 @@ class Setup:
 
     kind: Literal["auto", "docker", "native", "none"]
     code: Files
-    """Modules that jobs can import, by path, as in `atoll/tasks/runtime/script.py`."""
+    """Modules that jobs can import, by path, as in `atoll/tasks/runtime/scripts.py`."""
     requirements: Sequence[str] = ()
     withheld: Sequence[str] = ()
     """Top-level packages that only evaluators may read."""

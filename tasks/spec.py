@@ -235,7 +235,7 @@ class Migration(Section):
     interval: int = Field(3, ge=0)
     """An island's own commits between offers; 0 turns migration off."""
     rate: float = Field(0.3, ge=0, le=1)
-    """The share of its elites that an island offers."""
+    """The share of its two neighbours' elites that an island is offered."""
 
 
 class Search(Section):
