@@ -19,6 +19,7 @@ services:
     working_dir: /tasks
     environment:
       ATOLL_TASK: ${ATOLL_TASK:-circle-packing}
+      ATOLL_TASKS: ${ATOLL_TASKS:-.}
       ATOLL_MODEL:
       ATOLL_SETTINGS:
       ANTHROPIC_API_KEY:
@@ -70,7 +71,8 @@ services:
     scale: ${ATOLL_WORKERS:-2}
     volumes:
       - ray-token:/home/atoll/.ray
-      - ${ATOLL_TASKS:-.}:/tasks:ro # for large data, which is not shipped
+      # For large data, which is not shipped. Not `.` by default, since `.env` may hold keys.
+      - ${ATOLL_TASKS:-./tasks}:/tasks:ro
     depends_on:
       head: {condition: service_healthy}
 

@@ -36,7 +36,8 @@ def _settings() -> list[str]:
 
 
 def _folder(task: str, fixed: list[str]) -> Path:
-    digest = hashlib.sha256(shlex.join([task, *fixed]).encode()).hexdigest()[:8]
+    identity = shlex.join([os.environ["ATOLL_TASKS"], task, *fixed])
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
     return Path("/runs", f"{Path(task).stem or 'task'}-{digest}")
 
 

@@ -13,6 +13,8 @@ from typing import Any
 from atoll.sandbox.interface import Plain
 
 MAX_BYTES = 128 << 20
+RELAYED_BYTES = 2 * MAX_BYTES
+"""Room to encode again what was decoded from a job's bytes, which can come out longer."""
 MAX_ITEMS = 5_000_000
 MAX_DEPTH = 100
 

@@ -2,6 +2,7 @@
 
 import re
 from itertools import accumulate
+from posixpath import dirname
 
 from pydantic import BaseModel, Field
 
@@ -16,7 +17,10 @@ _SOURCE_BYTES = 1 << 19
 def worth_compiling(task: Task) -> list[str]:
     """The modules that an evaluator may import: the nearest, where a folder holds very many."""
     files = {**task.public, **task.private}
-    paths = [path for path in files if _MODULE_PATH.fullmatch(path)]
+    # Elsewhere a Python file may be a test case, in a folder that the evaluator lists.
+    packages = (dirname(path) for path in files if path.endswith("/__init__.py"))
+    homes = {"", dirname(task.spec.evaluator), *packages}
+    paths = [path for path in files if _MODULE_PATH.fullmatch(path) and dirname(path) in homes]
     paths.sort(key=lambda path: (path.count("/"), len(files[path])))
     totals = accumulate(len(files[path]) for path in paths)
     return [path for path, total in zip(paths, totals, strict=True) if total <= _SOURCE_BYTES]

@@ -80,9 +80,6 @@ def _reaches(spec: Spec) -> Iterator[Reach]:
         yield ("search", "policy"), policy, "runs this code outside the sandbox"
     if usd is None or usd > (Budget().usd or 0):
         yield ("budget", "usd"), usd, f"allows spending more than ${Budget().usd}"
-    for index, package in enumerate(spec.requirements):
-        if "@" in package:
-            yield ("requirements", index), package, "installs from outside the package index"
     models: dict[Key, Model | None] = {("model",): spec.model, ("judge",): spec.judge}
     models |= {("island_models", i): model for i, model in enumerate(spec.island_models)}
     for key, model in models.items():

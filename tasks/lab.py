@@ -4,16 +4,17 @@ import dataclasses
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TypeAlias
 
 from pydantic import ValidationError
 
-from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Result, Sandbox
+from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Sandbox
 from atoll.sandbox.opening import open_sandbox
 from atoll.tasks import replies
 from atoll.tasks.building import build_failure, build_job
 from atoll.tasks.compiling import Compiled, worth_compiling
+from atoll.tasks.jobs import candidate_job, evaluator_limits, harness_of, limits_of
 from atoll.tasks.lean import is_lean
 from atoll.tasks.results import (
     Analysis,
@@ -24,12 +25,9 @@ from atoll.tasks.results import (
     Finalist,
     NoVerdict,
 )
-from atoll.tasks.runtime.errors import cause_of_death
-from atoll.tasks.runtime.program import Program
-from atoll.tasks.runtime.text import DETAIL_CHARS, clip, paragraphs, printed_by
+from atoll.tasks.runtime.text import DETAIL_CHARS, clip, paragraphs
 from atoll.tasks.shipping import (
     ANALYSIS_MODULE,
-    CANDIDATE_MODULE,
     EVALUATOR_MODULE,
     setup_for,
 )
@@ -41,10 +39,6 @@ AskModel: TypeAlias = Callable[..., Awaitable[str]]
 Progress: TypeAlias = Callable[[str], None]
 
 PROGRESS_CHARS = 200
-GRACE_SECONDS = 5
-"""How long an evaluator outlives the time limit, to say who used the time up."""
-REPLY_MB = 1024
-"""Room for an evaluator to decode the largest reply, so that a candidate cannot starve it."""
 WORKSPACE_TOO_LARGE = "The workspace grew too large to keep, so the script's changes were undone."
 
 
@@ -107,14 +101,14 @@ class Lab:
         return replies.evaluation(outcome, spec.objective.metric, seconds)
 
     async def analyse(self, code: str, workspace: Files) -> Analysis:
-        limits = self._limits(self.task.spec.limits.analysis_seconds)
+        limits = limits_of(self.task, self.task.spec.limits.analysis_seconds)
         entry = f"{ANALYSIS_MODULE}:run"
         result = await self._sandbox.run(
             Job(Compartment.ANALYSIS, entry, code, limits, workspace, collect=True)
         )
         ending = result.ending
         finished = isinstance(result.value, bool) and not ending.exceeded
-        notes = [] if finished else [f"The script {_death(result, limits)}."]
+        notes = [] if finished else [f"The script {replies.death(result, limits)}."]
         if result.files is None:
             notes.append(WORKSPACE_TOO_LARGE)
         return Analysis(
@@ -177,7 +171,7 @@ class Lab:
             why = replies.problems(error) if isinstance(error, ValidationError) else error
             raise SpecError(f"{self._evaluator}: prepare returned something wrong: {why}") from None
         self._hooks = opening.hooks
-        if self._harness().keys() & self.task.program.keys():
+        if harness_of(self.task).keys() & self.task.program.keys():
             raise SpecError(
                 f"{self.task.source}: the harness has the name of a file of the program. Rename it."
             )
@@ -218,14 +212,14 @@ class Lab:
         """Run a method of `hooks.Evaluator`, and return its outcome with the seconds it took."""
         allowed = self.task.spec.limits
         hook_seconds = allowed.hook_seconds or max(allowed.seconds, allowed.analysis_seconds)
-        limits = self._limits(allowed.seconds if verb == "evaluate" else hook_seconds)
+        limits = limits_of(self.task, allowed.seconds if verb == "evaluate" else hook_seconds)
         built, build_seconds = await self._build(verb, program)
         if isinstance(built, Failure):
             return replies.Outcome(failure=built), build_seconds
         job = self._evaluator_job(verb, argument, program, built, limits)
         result = await self._sandbox.run(job, partial(_answer, ask_model, progress))
         stated = dataclasses.replace(job.limits, seconds=limits.seconds)
-        return _outcome(result, stated), build_seconds + result.ending.seconds
+        return replies.outcome_of(result, stated), build_seconds + result.ending.seconds
 
     async def _build(self, verb: str, program: Files | None) -> tuple[Files | Failure, float]:
         """Return the program's files as its build leaves them, and the seconds that took."""
@@ -233,7 +227,7 @@ class Lab:
         # `prepare` may yet replace the starting program, which therefore need not build.
         if program is None or spec.build is None or verb == "open":
             return program or {}, 0.0
-        job = build_job(spec.build, program, self._limits(spec.limits.build_seconds))
+        job = build_job(spec.build, program, limits_of(self.task, spec.limits.build_seconds))
         result = await self._sandbox.run(job)
         failure = build_failure(job, result, self.sandbox)
         return failure or result.files or {}, result.ending.seconds
@@ -245,7 +239,7 @@ class Lab:
         alone = task.spec.limits.alone and program is not None
         # Both or neither, since an array from one would make the other import NumPy.
         lean = self._is_lean and is_lean(program or {}, beside=task.public)
-        candidate = None if program is None else self._candidate_job(program, built, limits, lean)
+        candidate = None if program is None else candidate_job(task, program, built, limits, lean)
         order = {
             "verb": verb,
             "argument": argument,
@@ -265,30 +259,11 @@ class Lab:
             Compartment.EVALUATOR,
             f"{EVALUATOR_MODULE}:run",
             order,
-            _evaluator_limits(limits),
+            evaluator_limits(limits),
             candidate=candidate,
             alone=alone,
             lean=lean,
         )
-
-    def _candidate_job(self, program: Files, built: Files, limits: Limits, lean: bool) -> Job:
-        harness = self._harness()
-        files = {path: built[path] for path in built if path.partition("/")[0] not in harness}
-        layout = {
-            "paths": list(program),
-            "entry_file": Program(program, self.task.main_file).entry_file,
-            "harness": next(iter(harness), None),
-        }
-        entry = f"{CANDIDATE_MODULE}:serve"
-        return Job(Compartment.CANDIDATE, entry, layout, limits, {**files, **harness}, lean=lean)
-
-    def _harness(self) -> Files:
-        path = self.task.spec.harness
-        return {PurePosixPath(path).name: self.task.private[path]} if path else {}
-
-    def _limits(self, seconds: float) -> Limits:
-        allowed = self.task.spec.limits
-        return Limits(seconds, allowed.memory_mb, allowed.processes, allowed.disk_mb)
 
 
 async def _answer(ask_model: AskModel | None, progress: Progress | None, question: Plain) -> Plain:
@@ -315,36 +290,3 @@ def _as_plain(finalists: Sequence[Finalist]) -> Plain:
         }
         for finalist in finalists
     ]
-
-
-def _evaluator_limits(candidate: Limits) -> Limits:
-    return Limits(
-        seconds=candidate.seconds + GRACE_SECONDS,
-        memory_mb=candidate.memory_mb + REPLY_MB,
-        processes=max(candidate.processes, 128),
-        disk_mb=candidate.disk_mb,
-        output_mb=1024,
-    )
-
-
-def _death(result: Result, limits: Limits) -> str:
-    return cause_of_death(result.ending, limits) or "ended without a result"
-
-
-def _outcome(result: Result, limits: Limits) -> replies.Outcome:
-    """Read an evaluator job's result. A failure's detail gains what the evaluator printed."""
-    if result.value is None or result.ending.exceeded:
-        # Its exit status could carry hidden data or a value that the candidate chose.
-        cause = cause_of_death(result.ending, limits, guarded=True) or "ended without a result"
-        detail = f"The evaluator {_death(result, limits)}."
-        outcome = replies.Outcome(failure=Failure("evaluator", f"The evaluator {cause}.", detail))
-    else:
-        try:
-            outcome = replies.Outcome.model_validate(result.value)
-        except ValidationError as error:
-            outcome = replies.Outcome(failure=replies.wrong_reply(error))
-    if outcome.failure:
-        output = printed_by("The evaluator", result.ending.output)
-        detail = paragraphs(outcome.failure.detail, output)
-        outcome.failure = dataclasses.replace(outcome.failure, detail=detail)
-    return outcome

@@ -13,7 +13,7 @@ from atoll.tasks.spec import Spec, SpecError
 from atoll.tasks.wording import shown
 from atoll.tasks.yaml_reader import MAX_BYTES, MAX_DEPTH, parse, read_document, scalar
 
-_MERGED_BY_KEY = (("params",), ("search", "policy_params"))
+_OPEN_SECTIONS = (("params",), ("search", "policy_params"))
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,13 @@ def arguments(settings: Mapping[str, Any]) -> Layer:
     return Layer(leaves, caller="arguments")
 
 
+def is_section(key: Key) -> bool:
+    return bool(fields(inside(Spec, *key))) or key in _OPEN_SECTIONS
+
+
 def _leaves(key: Key, value: Any) -> Iterator[tuple[Key, Any]]:
     """Split sections into their keys, so that setting one leaves the others alone."""
-    if isinstance(value, dict) and (fields(inside(Spec, *key)) or key in _MERGED_BY_KEY):
+    if isinstance(value, dict) and is_section(key):
         for name, item in value.items():
             yield from _leaves((*key, name), item)
     else:

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from atoll.sandbox.interface import Files
+from atoll.sandbox.interface import Files, Limits, Result
 from atoll.tasks.results import Evaluation, Failure
+from atoll.tasks.runtime.errors import cause_of_death
 from atoll.tasks.runtime.text import DETAIL_CHARS, clip, paragraphs, printed_by
 from atoll.tasks.spec import Spec
 from atoll.tasks.task import Task
@@ -106,6 +107,29 @@ def problems(error: ValidationError) -> str:
 def wrong_reply(error: ValidationError) -> Failure:
     detail = f"The evaluator's result is not valid.\n{problems(error)}"
     return Failure("evaluator", "The evaluator gave no valid result.", detail)
+
+
+def death(result: Result, limits: Limits) -> str:
+    return cause_of_death(result.ending, limits) or "ended without a result"
+
+
+def outcome_of(result: Result, limits: Limits) -> Outcome:
+    """Read an evaluator job's result. A failure's detail gains what the evaluator printed."""
+    if result.value is None or result.ending.exceeded:
+        # Its exit status could carry hidden data or a value that the candidate chose.
+        cause = cause_of_death(result.ending, limits, guarded=True) or "ended without a result"
+        detail = f"The evaluator {death(result, limits)}."
+        outcome = Outcome(failure=Failure("evaluator", f"The evaluator {cause}.", detail))
+    else:
+        try:
+            outcome = Outcome.model_validate(result.value)
+        except ValidationError as error:
+            outcome = Outcome(failure=wrong_reply(error))
+    if outcome.failure:
+        output = printed_by("The evaluator", result.ending.output)
+        detail = paragraphs(outcome.failure.detail, output)
+        outcome.failure = dataclasses.replace(outcome.failure, detail=detail)
+    return outcome
 
 
 def prepared(task: Task, returned: dict[str, Any]) -> Task:

@@ -59,9 +59,11 @@ def _requirement(text: str) -> str:
     from packaging.requirements import InvalidRequirement, Requirement
 
     try:
-        Requirement(text)
+        is_package = Requirement(text).url is None
     except InvalidRequirement:
-        raise ValueError(f"should be a package, as in scipy or scipy>=1.11, not {text!r}") from None
+        is_package = False
+    if not is_package:
+        raise ValueError(f"should be a package, as in scipy or scipy>=1.11, not {text!r}")
     return text
 
 

@@ -28,6 +28,8 @@ def _gaps(sittings: Sequence[Confinement], spec: Spec) -> Iterator[str]:
         )
     if networked := [one for one in sittings if one.network]:
         yield f"The network was open to agents' code {_when(networked, sittings)}."
+    if driving := [one for one in sittings if one.gpu]:
+        yield f"The GPU's driver and /proc were open to agents' code {_when(driving, sittings)}."
     if told := [one for one in sittings if one.env]:
         names = ", ".join(dict.fromkeys(name for one in told for name in one.env))
         yield f"Environment variables were passed in {_when(told, sittings)}: {names}."

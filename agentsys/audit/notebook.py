@@ -101,7 +101,9 @@ class Notebook:
                 self.accounts.reply(event)
             case events.Opened():
                 box = self.state.spec.sandbox
-                one = Confinement(seq=seq, kind=event.kind, network=box.network, env=box.env)
+                one = Confinement(
+                    seq=seq, kind=event.kind, network=box.network, gpu=box.gpu, env=box.env
+                )
                 self.sittings.append(one)
             case events.Migrated():
                 self.offers.append((seq, event))

@@ -134,6 +134,7 @@ class Confinement(Record):
     seq: int
     kind: str
     network: bool
+    gpu: bool
     env: list[str]
 
 

@@ -16,7 +16,7 @@ from atoll.agentsys.cli.loading import ask_consent
 from atoll.agentsys.cli.progress import Progress
 from atoll.agentsys.cli.searching import until_signalled
 from atoll.agentsys.cli.terminal import console, dollars, one_line, print_json, styled
-from atoll.agentsys.compare.files import made, writing_to
+from atoll.agentsys.compare.files import made
 from atoll.agentsys.compare.grid import REPORT, RUNS, Cell, plan
 from atoll.agentsys.compare.records import Record, find_runs, read_record
 from atoll.agentsys.compare.running import COMPLETE, Ledger, run_grid
@@ -24,7 +24,7 @@ from atoll.agentsys.compare.study import read_study, shipped_studies
 from atoll.agentsys.engine.halt import Halt
 from atoll.agentsys.engine.run import Observer
 from atoll.agentsys.engine.together import run_to_end
-from atoll.agentsys.journal.folder import held
+from atoll.agentsys.journal.folder import held, writing_to
 from atoll.tasks.spec import SpecError
 from atoll.tasks.wording import suggest
 

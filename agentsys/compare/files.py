@@ -1,12 +1,10 @@
 """Naming and writing a comparison's files."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 
-from atoll.tasks.spec import SpecError
+from atoll.agentsys.journal.folder import writing_to
 
 
 def file_name(name: str) -> str:
@@ -21,11 +19,3 @@ def made(folder: Path) -> Path:
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
     return folder
-
-
-@contextmanager
-def writing_to(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SpecError(f"Cannot write to {folder}: {error.strerror}.") from None

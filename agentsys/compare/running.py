@@ -7,7 +7,7 @@ from math import fsum
 from pathlib import Path
 from typing import TypeAlias
 
-from atoll.agentsys.compare.files import made, writing_to
+from atoll.agentsys.compare.files import made
 from atoll.agentsys.compare.grid import RUNS, Cell, Grid, revised
 from atoll.agentsys.compare.likeness import copy_of, differing, scoring_differences, settings_of
 from atoll.agentsys.compare.records import CUT_SHORT, LABEL, Record, find_runs, read_record
@@ -15,6 +15,7 @@ from atoll.agentsys.engine import launch
 from atoll.agentsys.engine.halt import DONE, Halt
 from atoll.agentsys.engine.preflight import Cast
 from atoll.agentsys.engine.run import Observer
+from atoll.agentsys.journal.folder import writing_to
 from atoll.agentsys.journal.summary import Summary
 from atoll.tasks.lab import open_lab
 from atoll.tasks.spec import SpecError

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from atoll.tasks.layers import Layer, command_line
+from atoll.tasks.layers import Layer, command_line, is_section
 from atoll.tasks.shapes import Key, fields, inside, is_list, spelt_out
 from atoll.tasks.spec import Budget, Name, Section, Spec, SpecError
 from atoll.tasks.wording import shown, spec_error
@@ -20,7 +20,6 @@ MAX_NAME = 80
 
 _OWN_KEYS = ("usd", "seeds", "tasks")
 """On the command line these are the study's, and every other key is a spec's."""
-_OPEN_SECTIONS = (("params",), ("search", "policy_params"))
 
 
 def _plain(name: str) -> str:
@@ -164,7 +163,7 @@ def _leaves(key: Key, value: Any, spot: Key) -> Iterator[tuple[Key, Any, Key]]:
     """Yield each setting's key in a spec, its value, and its key in the study's file."""
     shape = inside(Spec, *key)
     value = spelt_out(value, shape)
-    if isinstance(value, dict) and (fields(shape) or key in _OPEN_SECTIONS):
+    if isinstance(value, dict) and is_section(key):
         for name, item in value.items():
             yield from _leaves(_extended(key, name), item, (*spot, name))
     else:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
+from atoll.agentsys.journal.folder import writing_to
 from atoll.agentsys.journal.tables import Table, read_tables
 from atoll.tasks.spec import SpecError
 
@@ -15,12 +16,10 @@ def export_tables(run: Path, out: Path, form: Literal["csv", "jsonl"]) -> list[P
     if form not in writers:
         raise SpecError(f"The format should be csv or jsonl, not {form!r}.")
     tables = {out / f"{name}.{form}": table for name, table in read_tables(run).items()}
-    try:
+    with writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
         for path, table in tables.items():
             writers[form](path, table)
-    except OSError as error:
-        raise SpecError(f"Cannot write to {out}: {error.strerror}.") from None
     return list(tables)
 
 

@@ -94,6 +94,14 @@ def is_live(folder: Path) -> bool:
         return False
 
 
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SpecError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
 def write_files(folder: Path, files: Files) -> None:
     for path, content in files.items():
         target = folder / path

@@ -14,9 +14,10 @@ from pydantic import ConfigDict, TypeAdapter
 
 from atoll.agentsys.journal.events import Entry, Event, Manifest
 from atoll.sandbox.interface import Files
+from atoll.tasks.folder import JOURNAL
 from atoll.tasks.spec import SpecError
 
-FILE_NAME = "journal.sqlite"
+FILE_NAME = JOURNAL
 FORMAT = 1
 PAGE = 500
 """Events read at once. No query stays open between pages, so a slow reader holds up no writer."""

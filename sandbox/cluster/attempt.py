@@ -27,7 +27,7 @@ async def attempt(job: Job, seat: Seat, answers: Answers) -> Result:
     if news[0] == "lost":
         raise NodeLost(news[1])
     _, ending, value, files = news
-    return Result(Ending(*ending), wire.decode(value), files)
+    return Result(Ending(*ending), wire.decode(value, wire.RELAYED_BYTES), files)
 
 
 async def _follow(inbox: asyncio.Queue[Plain], seat: Seat, answers: Answers) -> Plain:

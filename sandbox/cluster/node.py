@@ -118,12 +118,13 @@ class _Worker:
 
     async def _run(self, number: int, job: Job) -> Plain:
         result = await self._sandbox.run(job, partial(self._ask, number))
-        return astuple(result.ending), wire.encode(result.value), result.files
+        return astuple(result.ending), wire.encode(result.value, wire.RELAYED_BYTES), result.files
 
     async def _ask(self, number: int, question: Plain) -> Plain:
         ticket = next(self._tickets)
         self._asking[ticket] = asyncio.Queue()
-        self._coordinator.write(frames.pack("job", number, ("asks", ticket, wire.encode(question))))
+        relayed = wire.encode(question, wire.RELAYED_BYTES)
+        self._coordinator.write(frames.pack("job", number, ("asks", ticket, relayed)))
         try:
             return await self._asking[ticket].get()
         finally:

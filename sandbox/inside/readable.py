@@ -36,7 +36,7 @@ class Readable:
         )
         self._devices = [_NULL, *(gpu.driver_rules() if settings["gpu"] else ())]
         self._hidden = {*settings["hidden"], *self._copies_of(["atoll", *settings["withheld"]])}
-        for folder in self._allowed:
+        for folder in (*self._allowed, *(mount["path"] for mount in settings["mounts"])):
             if _holds(folder, self._root):  # Other sandboxes keep their hidden data beside it.
                 raise Unsupported(
                     f"The temporary folder lies inside {folder}, which programs may read. "
@@ -60,6 +60,7 @@ class Readable:
     def _copies_of(self, packages: list[str]) -> set[str]:
         """Those of Atoll hold the bundled evaluators."""
         libraries = self._imported | {path for path in self._allowed if "/lib" in path}
+        libraries |= {f"{path}/lib" for path in self._allowed}  # a tool may be an environment
         others = (path for top in libraries for path in glob(f"{escape(top)}/python3*/*-packages"))
         names = [form.format(escape(name)) for name in packages for form in PACKAGE_FORMS]
         folders = map(escape, {*libraries, *others})

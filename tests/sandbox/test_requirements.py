@@ -96,3 +96,24 @@ async def test_only_an_evaluator_reaches_a_withheld_package(kind):
         for compartment in Compartment:
             reached = await value_of(sandbox, attempts, compartment, path=path)
             assert reached == [compartment == EVALUATOR] * 3
+
+
+async def test_a_tool_that_is_an_environment_shows_no_withheld_package_and_no_atoll(tmp_path):
+    packages = tmp_path / "lib/python3.11/site-packages"
+    for name in ("simulator", "atoll", "other"):
+        (packages / name).mkdir(parents=True)
+        (packages / name / "__init__.py").touch()
+    (tmp_path / "bin").mkdir()
+    source = """
+        result = []
+        for name in ("simulator", "atoll", "other"):
+            try:
+                open(f"{packages}/{name}/__init__.py")
+                result.append(name)
+            except PermissionError:
+                pass
+    """
+    setup = Venue("native").setup(tools=[str(tmp_path)], withheld=["simulator"])
+    async with open_sandbox(setup) as sandbox:
+        read = await value_of(sandbox, source, Compartment.CANDIDATE, packages=str(packages))
+    assert read == ["other"]

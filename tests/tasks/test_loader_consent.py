@@ -24,7 +24,6 @@ def fresh_memory(tmp_path, monkeypatch):
         ("search.policy", "policy.py:Policy"),
         ("budget.usd", "10.5"),
         ("budget.usd", "null"),
-        ("requirements", "['x @ file:///x']"),
         ("model", ENDPOINT),
         ("model", "{name: anthropic/x, api_key_env: OPENAI_API_KEY}"),
         ("model", "{name: anthropic/x, price: {input: 0, output: 0}}"),

@@ -103,6 +103,7 @@ def test_goal_in_any_spelling(tmp_path, goal, meant):
         ("model: {base_url: 'localhost:80/v1'}", "model.base_url should be an http or https URL"),
         ("model: {base_url: 'http://a:b/'}", "model.base_url should be an http or https URL"),
         ("model: {price: {input: 1}}", ":5: model.price.output is missing"),
+        ("requirements: ['x @ file:///x']", "requirements.0 should be a package"),
         ("requirements: [--pre]", "requirements.0 should be a package"),
         ("params: {a: [.inf]}", "params.a can hold only text, finite numbers"),
         ("budget:\n\tusd: 1", ":6: YAML does not allow a tab here"),

@@ -128,3 +128,24 @@ def test_an_evaluators_own_alarm_leaves_no_stale_reply(tmp_path):
     program = "import time\ndef f(x):\n    time.sleep(x)\n    return x"
 
     assert summary_of("eval", write_task(tmp_path, evaluator, program), NATIVE)["score"] == 0.01
+
+
+def test_data_that_holds_the_temporary_folder_is_refused(task, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch" / "tmp").mkdir(parents=True)
+    (scratch.parent / "rows.csv").write_text("1")
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    data = [f"data.big.path={scratch.parent}", "data.big.public=true"]
+
+    assert "Set TMPDIR" in summary_of("eval", task, NATIVE, *data, status=1)["error"]
+
+
+def test_a_folder_of_python_test_cases_gains_no_bytecode(tmp_path):
+    evaluator = """
+        import os
+
+        def evaluate(candidate, split):
+            return {"score": len(os.listdir("cases"))}
+    """
+    task = write_task(tmp_path, evaluator, files={"cases/a.py": "", "cases/b.py": "x = 1"})
+
+    assert summary_of("eval", task, NATIVE)["score"] == 2

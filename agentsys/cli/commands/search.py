@@ -30,7 +30,7 @@ def run(
         Path | None, Option(metavar="DIR", help="The run's folder; by default under ./runs.")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the settings and the most it can cost; run nothing.")
+        bool, Option("--dry-run", help="Show the settings and the most it can cost; ask no model.")
     ] = False,
     trust: Trust = False,
     as_json: Json = False,
