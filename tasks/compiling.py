@@ -2,12 +2,13 @@
 
 import re
 from itertools import accumulate
-from posixpath import dirname
+from posixpath import dirname, join
 
 from pydantic import BaseModel, Field
 
 from atoll.sandbox.bytecode import cache_path
 from atoll.sandbox.interface import Files
+from atoll.tasks.lean import imported_by
 from atoll.tasks.task import Task
 
 _MODULE_PATH = re.compile(r"(?:[\w-]{1,50}/){0,8}[\w-]{1,50}\.py")
@@ -19,7 +20,9 @@ def worth_compiling(task: Task) -> list[str]:
     files = {**task.public, **task.private}
     # Elsewhere a Python file may be a test case, in a folder that the evaluator lists.
     packages = (dirname(path) for path in files if path.endswith("/__init__.py"))
-    homes = {"", dirname(task.spec.evaluator), *packages}
+    home = dirname(task.spec.evaluator)
+    named = (join(home, *name.split(".")) for name in imported_by(files[task.spec.evaluator]))
+    homes = {"", home, *packages, *named}
     paths = [path for path in files if _MODULE_PATH.fullmatch(path) and dirname(path) in homes]
     paths.sort(key=lambda path: (path.count("/"), len(files[path])))
     totals = accumulate(len(files[path]) for path in paths)

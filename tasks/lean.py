@@ -27,11 +27,11 @@ def is_lean(files: Files, beside: Iterable[str] = ()) -> bool:
     return not any(map(_HIDDEN_IMPORT.search, sources)) and all(
         name == "atoll" or name.partition(".")[0] in at_hand or name.startswith(".")
         for source in sources
-        for name in _imported(source)
+        for name in imported_by(source)
     )
 
 
-def _imported(source: bytes) -> Iterator[str]:
+def imported_by(source: bytes) -> Iterator[str]:
     for package, names in _IMPORT.findall(source):
         for words in (package or names).decode().split(","):
             yield from words.split()[:1]

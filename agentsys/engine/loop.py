@@ -36,6 +36,7 @@ class Search:
         self._paid = paid
         self._scheduler = Scheduler(run)
         self._working: set[asyncio.Task[None]] = set()
+        self._ended = asyncio.Queue[asyncio.Task[None]]()
         self._out_of_budget: Halt | None = None
         self._fruitless = Counter[int]()
         self._first_commit = len(run.state.history.commits)
@@ -76,11 +77,11 @@ class Search:
                 self._begin(island.turn)
         self._assign()
         while self._working:
-            done, _ = await asyncio.wait(self._working, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                task.result()
-            self._working -= done
-            self._assign()
+            task = await self._ended.get()
+            self._working.remove(task)
+            task.result()
+            if self._ended.empty():
+                self._assign()
 
     def _assign(self) -> None:
         free = (island.id for island in self._state.islands if island.turn is None)
@@ -97,7 +98,9 @@ class Search:
             self._begin(island.turn)
 
     def _begin(self, turn: Turn) -> None:
-        self._working.add(asyncio.create_task(self._see_through(turn)))
+        task = asyncio.create_task(self._see_through(turn))
+        task.add_done_callback(self._ended.put_nowait)
+        self._working.add(task)
 
     async def _see_through(self, turn: Turn) -> None:
         island = turn.assignment.island

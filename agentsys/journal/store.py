@@ -92,6 +92,8 @@ class Journal:
         """Get ready for many writes, which all survive a kill and, if `durable`, a power cut."""
         with self._writing():
             self._db.execute("PRAGMA journal_mode = WAL")
+            # Each checkpoint holds up every island while it waits for the disk.
+            self._db.execute("PRAGMA wal_autocheckpoint = 8000")
             self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
 
     def transaction(self) -> AbstractContextManager[None]:
