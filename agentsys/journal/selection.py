@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,19 @@ from atoll.tasks.spec import SpecError
 from atoll.tasks.wording import suggest
 
 POLL_SECONDS = 0.2
+
+
+@dataclass(slots=True)
+class _Span:
+    """The events of one turn."""
+
+    island: int | None
+    first: int
+    last: int
+    is_over: bool = False
+
+    def holds(self, entry: Entry) -> bool:
+        return entry.event.island == self.island and self.first <= entry.seq <= self.last
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +45,9 @@ class Selection:
     def entries(self, folder: Path, *, follow: bool = False) -> Iterator[Entry]:
         with Journal(folder) as journal:
             self._check(journal)
-            in_turn = _in_turns(journal, self.commits)
-            after, last = min(self.seqs, default=1) - 1, max(self.seqs, default=None)
+            turns = _turns_of(journal, self.commits) if self.commits else []
+            ends = self.seqs or [seq for turn in turns for seq in (turn.first, turn.last)]
+            after, last = min(ends, default=1) - 1, max(ends, default=None)
             while True:
                 # Asked first, so that what a run writes as it stops is not missed.
                 more = follow and is_live(folder)
@@ -41,13 +55,15 @@ class Selection:
                     after = entry.seq
                     if last is not None and after > last:
                         return
-                    if in_turn(entry) and self._keeps(entry):
+                    if self._keeps(entry, turns):
                         yield entry
                 if not more:
                     return
                 time.sleep(POLL_SECONDS)
 
-    def _keeps(self, entry: Entry) -> bool:
+    def _keeps(self, entry: Entry, turns: list[_Span]) -> bool:
+        if turns and not any(turn.holds(entry) for turn in turns):
+            return False
         if self.seqs and entry.seq not in self.seqs:
             return False
         if not self.text:
@@ -73,25 +89,24 @@ def _require(what: str, numbers: Collection[int], known: range) -> None:
             raise SpecError(f"This run has no {what} {number}. {span}")
 
 
-def _in_turns(journal: Journal, commits: Collection[int]) -> Callable[[Entry], bool]:
-    if not commits:
-        return lambda _: True
-    began: dict[int | None, int] = {}
-    made: list[tuple[int | None, int]] = []
-    ends: dict[tuple[int | None, int], int] = {}
+def _turns_of(journal: Journal, commits: Collection[int]) -> list[_Span]:
+    """Reads no further than the last of them."""
+    current: dict[int | None, _Span] = {}
+    made: list[_Span] = []
     for entry in journal.entries(types=["decision", "commit", "turn_end"]):
-        island = entry.event.island
+        event = entry.event
         # A damaged journal may lack the decision, and the log is how one looks into that.
-        if isinstance(entry.event, events.Decided) or island is None or island not in began:
-            began[island] = entry.seq
-        if isinstance(entry.event, events.Committed):
-            made.append((island, began[island]))
-        ends[island, began[island]] = entry.seq
+        if isinstance(event, events.Decided) or event.island not in current:
+            current[event.island] = _Span(event.island, entry.seq, entry.seq)
+        span = current[event.island]
+        span.last = entry.seq
+        span.is_over = event.island is None or isinstance(event, events.TurnEnded)
+        if isinstance(event, events.Committed):
+            made.append(span)
+        if all(0 <= number < len(made) and made[number].is_over for number in commits):
+            break
     _require("commit", commits, range(len(made)))
-    turns = [(*made[number], ends[made[number]]) for number in commits]
-    return lambda entry: any(
-        entry.event.island == island and first <= entry.seq <= last for island, first, last in turns
-    )
+    return [made[number] for number in commits]
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -23,6 +23,7 @@ CASES = {
     "latency": Case("64 in flight, 1 s of latency", 640, 64, Replies(latency=1)),
     "isolated": Case("No latency; NumPy in a process of its own", 1000, 4, Replies(numpy=True)),
     "unisolated": Case("No latency; OpenEvolve scores in its worker", 2000, 4, Replies()),
+    "small": Case("As `unisolated`, with its population cut to 50", 2000, 4, Replies(), 50),
     "tokens": Case("As `latency`, streamed a token at a time", 640, 64, Replies(1, chunk_chars=4)),
 }
 PEER = "openevolve"

@@ -30,6 +30,8 @@ class Case:
     candidates: int
     in_flight: int
     replies: Replies
+    population: int = 1000
+    """OpenEvolve's, and its default. It copies all of them for each candidate."""
 
 
 def run_atoll(case: Case, url: str, folder: Path, sandbox: Sequence[str], weigh: bool) -> Finished:
@@ -56,6 +58,7 @@ def run_openevolve(case: Case, url: str, folder: Path, weigh: bool) -> Finished:
         "checkpoint_interval": case.candidates,
         "diff_based_evolution": False,
         "llm": {"api_base": url, "api_key": "unused", "models": [{"name": "scripted"}]},
+        "database": {"population_size": case.population, "archive_size": case.population // 10},
         "evaluator": {"parallel_evaluations": case.in_flight, "cascade_evaluation": False},
     }
     files = {

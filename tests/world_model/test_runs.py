@@ -160,6 +160,7 @@ def test_a_simulator_that_cannot_be_copied_is_found_out():
     ("step", "words", "message"),
     [
         ("return s, 0, False", ["params.plan_minutes=0.001"], "stopped at params.plan_minutes"),
+        ("while True: pass", ["params.plan_minutes=0.02"], "stopped at params.plan_minutes"),
         ("return -s - 1, (0,)[int(s[0] < 0)], False", [], "because the model failed"),
     ],
 )

@@ -5,11 +5,12 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from threading import Timer
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from atoll import Candidate, Rejected
+from atoll import Candidate, CandidateError, Rejected
 
 from .asking import checked
 from .model import Array
@@ -94,6 +95,19 @@ class Arena:
         self._deadline = self._shown + 60 * settings.plan_minutes
 
     def episodes(self, candidate: Candidate) -> Iterator[Returns]:
+        # One alarm for a model that hangs: a time limit on each call costs as much as a search.
+        alarm = Timer(self._deadline - time.monotonic() + PROGRESS_SECONDS, candidate.restart)
+        alarm.start()
+        try:
+            yield from self._episodes(candidate)
+        except CandidateError:
+            if time.monotonic() > self._deadline:
+                raise TimeoutError from None
+            raise
+        finally:
+            alarm.cancel()
+
+    def _episodes(self, candidate: Candidate) -> Iterator[Returns]:
         """All three players of an episode have the same start."""
         count, can_copy = self._settings.plan_episodes, self._copy.is_faithful()
         seeds = np.random.default_rng([self._settings.seed, 1]).integers(2**31, size=count)
@@ -129,8 +143,7 @@ class Arena:
         player = candidate.new("Player", tuple(actions), self._settings.planner, planner_seed(seed))
 
         def policy(state: Array) -> Array:
-            with candidate.time_limit(max(self._deadline - time.monotonic(), 0) + PROGRESS_SECONDS):
-                reply = player.call("plan", state)
+            reply = player.call("plan", state)
             count = len(reply) if isinstance(reply, np.ndarray) and reply.ndim else 1
             plan = np.nan_to_num(checked(reply, (max(count, 1), *low.shape)))
             return plan.clip(low, high).astype(low.dtype)
