@@ -83,6 +83,12 @@ def test_a_run_repairs_its_mistakes_and_stops_at_the_target(tmp_path, policy, so
     loaded(tmp_path / "run/artifacts")
 
 
+HANGS_IN_PLANNING = (
+    "return s, 0, 'planners' in __import__('sys')._getframe(3).f_code.co_filename"
+    " and any(iter(int, 1))"
+)
+
+
 async def reported(source, *words, kind="native", progress=None):
     async with lab_for("world-model", kind, FEW, *words) as lab:
         return await lab.report(
@@ -160,7 +166,7 @@ def test_a_simulator_that_cannot_be_copied_is_found_out():
     ("step", "words", "message"),
     [
         ("return s, 0, False", ["params.plan_minutes=0.001"], "stopped at params.plan_minutes"),
-        ("while True: pass", ["params.plan_minutes=0.02"], "stopped at params.plan_minutes"),
+        (HANGS_IN_PLANNING, ["params.plan_minutes=0.02"], "stopped at params.plan_minutes"),
         ("return -s - 1, (0,)[int(s[0] < 0)], False", [], "because the model failed"),
     ],
 )
