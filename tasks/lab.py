@@ -9,13 +9,13 @@ from typing import TypeAlias
 
 from pydantic import ValidationError
 
-from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Sandbox
+from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Sandbox, Setup
 from atoll.sandbox.opening import open_sandbox
 from atoll.tasks import replies
 from atoll.tasks.building import build_failure, build_job
 from atoll.tasks.compiling import Compiled, worth_compiling
 from atoll.tasks.jobs import candidate_job, evaluator_limits, harness_of, limits_of
-from atoll.tasks.lean import is_lean
+from atoll.tasks.lean import LeanServers
 from atoll.tasks.results import (
     Analysis,
     Ancestor,
@@ -57,8 +57,9 @@ async def open_lab(
     and SandboxError.
     """
     for _ in range(2):
-        async with open_sandbox(setup_for(task, hidden)) as sandbox:
-            lab = Lab(task, sandbox, seed, judge)
+        setup = setup_for(task, hidden)
+        async with open_sandbox(setup) as sandbox:
+            lab = Lab(task, sandbox, setup, seed, judge)
             await lab._open(prepared)
             if lab.task.spec.requirements == task.spec.requirements:
                 yield lab
@@ -71,13 +72,15 @@ async def open_lab(
 class Lab:
     """Its methods may run concurrently. SandboxError and errors of `ask_model` pass through."""
 
-    def __init__(self, task: Task, sandbox: Sandbox, seed: int, judge: str | None) -> None:
+    def __init__(
+        self, task: Task, sandbox: Sandbox, setup: Setup, seed: int, judge: str | None
+    ) -> None:
         self.task = task
         self._judge = judge
         self._sandbox = sandbox
         self._seed = seed
         self._hooks: list[str] = []
-        self._is_lean = False
+        self._lean_preload = setup.lean_preload
 
     @property
     def sandbox(self) -> str:
@@ -103,8 +106,9 @@ class Lab:
     async def analyse(self, code: str, workspace: Files) -> Analysis:
         limits = limits_of(self.task, self.task.spec.limits.analysis_seconds)
         entry = f"{ANALYSIS_MODULE}:run"
+        lean = self._lean.suit_analysis(code, workspace)
         result = await self._sandbox.run(
-            Job(Compartment.ANALYSIS, entry, code, limits, workspace, collect=True)
+            Job(Compartment.ANALYSIS, entry, code, limits, workspace, collect=True, lean=lean)
         )
         ending = result.ending
         finished = isinstance(result.value, bool) and not ending.exceeded
@@ -185,7 +189,7 @@ class Lab:
         # The evaluator works among the private files, so those that `prepare` made go there too.
         files = {**self.task.public, **self.task.private}
         await self._sandbox.share(self.task.public, {**bytecode, **files})
-        self._is_lean = is_lean(files, beside=self.task.program)
+        self._lean = LeanServers(self.task, self._lean_preload)
 
     async def _value_of(
         self,
@@ -219,7 +223,10 @@ class Lab:
         job = self._evaluator_job(verb, argument, program, built, limits)
         result = await self._sandbox.run(job, partial(_answer, ask_model, progress))
         stated = dataclasses.replace(job.limits, seconds=limits.seconds)
-        return replies.outcome_of(result, stated), build_seconds + result.ending.seconds
+        outcome = replies.outcome_of(result, stated)
+        if outcome.loaded_numpy:
+            self._lean.expect_arrays()
+        return outcome, build_seconds + result.ending.seconds
 
     async def _build(self, verb: str, program: Files | None) -> tuple[Files | Failure, float]:
         """Return the program's files as its build leaves them, and the seconds that took."""
@@ -237,8 +244,7 @@ class Lab:
     ) -> Job:
         task = self.task
         alone = task.spec.limits.alone and program is not None
-        # Both or neither, since an array from one would make the other import NumPy.
-        lean = self._is_lean and is_lean(program or {}, beside=task.public)
+        lean = self._lean.suit_candidate(program or {})
         candidate = None if program is None else candidate_job(task, program, built, limits, lean)
         order = {
             "verb": verb,
@@ -262,7 +268,7 @@ class Lab:
             evaluator_limits(limits),
             candidate=candidate,
             alone=alone,
-            lean=lean,
+            lean=self._lean.suit_evaluator(program or {}),
         )
 
 

@@ -1,37 +1,103 @@
-"""Which evaluations can be forked from lean servers, which costs about half as much.
+"""Which jobs can be forked from lean servers, which costs about half as much.
+
+A fork is dearer for each module that its server holds. A lean one holds a little of the standard
+library and, where its side of the task uses it, NumPy without its random numbers.
 
 This is a guess from the text. A wrong one costs only the time of an import.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from atoll.sandbox.interface import Files
+from atoll.sandbox.interface import Compartment, Files
+from atoll.tasks.task import Task
 
 PRELOADED = (
     *("__future__", "abc", "bisect", "collections", "copy", "dataclasses", "enum", "functools"),
     *("heapq", "itertools", "json", "math", "operator", "os", "pathlib", "random", "re", "string"),
     *("sys", "time", "typing"),
 )
+NUMPY = "numpy"
+_ANYTHING = "*"
 
 _IMPORT = re.compile(rb"(?:from +([\w.]+) +)?import +([\w., ]*)")
 # The methods of `Candidate` that import something, and imports by a computed name.
 _HIDDEN_IMPORT = re.compile(rb"\.(?:batch|run|parallel|time_limit)\(|__import__|importlib")
+_NUMPY_RANDOM = re.compile(rb"(?:np|numpy)\.random|from +numpy +import[^\n]*(?:random|\*|\()")
 
 
-def is_lean(files: Files, beside: Iterable[str] = ()) -> bool:
-    """Whether the files import only each other, those `beside` them, and what is preloaded."""
-    local = {name.removesuffix(".py") for path in (*files, *beside) for name in path.split("/")}
-    at_hand = {*PRELOADED, *local}
-    sources = [source for path, source in files.items() if path.endswith(".py")]
-    return not any(map(_HIDDEN_IMPORT.search, sources)) and all(
-        name == "atoll" or name.partition(".")[0] in at_hand or name.startswith(".")
-        for source in sources
-        for name in imported_by(source)
-    )
+def lean_preload(task: Task) -> dict[Compartment, list[str]]:
+    """What each lean server holds. One that the task's own code could not use is left out."""
+    evaluator, program = _evaluators_needs(task), _programs_needs(task, task.program)
+    needs = {
+        Compartment.EVALUATOR: evaluator,
+        Compartment.CANDIDATE: evaluator | program,  # It is sent the evaluator's arrays.
+        Compartment.ANALYSIS: program | {NUMPY},
+    }
+    return {side: [*PRELOADED, *more] for side, more in needs.items() if more <= {NUMPY}}
+
+
+class LeanServers:
+    def __init__(self, task: Task, preload: Mapping[Compartment, Sequence[str]]) -> None:
+        self._task = task
+        self._preload = preload
+        self._evaluator = _evaluators_needs(task)
+        # Importing NumPy for an array that comes back would count as the program's time.
+        self._evaluator_reads_clock = "time" in _imports(_evaluators_files(task))
+        self._evaluator_met_array = False
+
+    def suit_analysis(self, code: str, workspace: Files) -> bool:
+        script = {"<analysis>.py": code.encode(errors="replace")}
+        return self._holds(Compartment.ANALYSIS, _needs({**workspace, **script}, self._task.public))
+
+    def suit_candidate(self, program: Files) -> bool:
+        needs = self._evaluator | _programs_needs(self._task, program)
+        return self._holds(Compartment.CANDIDATE, needs)
+
+    def suit_evaluator(self, program: Files) -> bool:
+        wary = self._evaluator_reads_clock or self._evaluator_met_array
+        arrays = {NUMPY} if wary and _programs_needs(self._task, program) else set()
+        return self._holds(Compartment.EVALUATOR, self._evaluator | arrays)
+
+    def expect_arrays(self) -> None:
+        """An evaluator ended with NumPy loaded, as later ones are likely to."""
+        self._evaluator_met_array = True
+
+    def _holds(self, side: Compartment, needs: set[str]) -> bool:
+        return side in self._preload and needs.issubset(self._preload[side])
 
 
 def imported_by(source: bytes) -> Iterator[str]:
     for package, names in _IMPORT.findall(source):
         for words in (package or names).decode().split(","):
             yield from words.split()[:1]
+
+
+def _evaluators_files(task: Task) -> Files:
+    """Less the copy of the starting program that lies among them."""
+    start = set(task.program.values())
+    files = {**task.public, **task.private}
+    return {path: source for path, source in files.items() if source not in start}
+
+
+def _evaluators_needs(task: Task) -> set[str]:
+    return _needs(_evaluators_files(task), task.program if task.spec.harness else ())
+
+
+def _programs_needs(task: Task, program: Files) -> set[str]:
+    return _needs(program, task.public)
+
+
+def _needs(files: Files, beside: Iterable[str]) -> set[str]:
+    """The packages that the files import, less each other, those `beside` and the preloaded."""
+    local = {name.removesuffix(".py") for path in (*files, *beside) for name in path.split("/")}
+    return _imports(files).difference(PRELOADED, local)
+
+
+def _imports(files: Files) -> set[str]:
+    names = set()
+    for source in (source for path, source in files.items() if path.endswith(".py")):
+        if _HIDDEN_IMPORT.search(source) or _NUMPY_RANDOM.search(source):
+            names.add(_ANYTHING)
+        names.update(name.partition(".")[0] for name in imported_by(source) if name != "atoll")
+    return names - {""}

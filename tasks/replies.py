@@ -65,6 +65,7 @@ class Outcome(BaseModel):
     failure: Annotated[Failure, AfterValidator(_with_advice)] | None = None
     printed: str = ""
     """What the candidate printed before it had hidden input."""
+    loaded_numpy: bool = False
 
 
 class Scores(BaseModel):

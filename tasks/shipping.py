@@ -114,12 +114,12 @@ def _preload(task: Task, warm: Iterable[str]) -> dict[Compartment, list[str]]:
 
 
 def _lean_preload(task: Task) -> dict[Compartment, list[str]]:
-    if not lean.is_lean({**task.public, **task.private, **task.program}):
-        return {}
-    return {
-        Compartment.CANDIDATE: [CANDIDATE_MODULE, *lean.PRELOADED],
-        Compartment.EVALUATOR: [EVALUATOR_MODULE, *lean.PRELOADED],
+    entries = {
+        Compartment.ANALYSIS: ANALYSIS_MODULE,
+        Compartment.CANDIDATE: CANDIDATE_MODULE,
+        Compartment.EVALUATOR: EVALUATOR_MODULE,
     }
+    return {side: [entries[side], *modules] for side, modules in lean.lean_preload(task).items()}
 
 
 def _installed_imports(

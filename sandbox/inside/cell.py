@@ -1,4 +1,4 @@
-"""A job's own process: reads its brief, confines itself and calls the entry function."""
+"""A job's own process: waits for its brief, confines itself and calls the entry function."""
 
 import fcntl
 import os
@@ -26,6 +26,9 @@ _ROOM_FOR_A_DESCRIPTOR = socket.CMSG_LEN(4)
 def run_job(links: list[socket.SocketType], confine_job: ConfineJob) -> int:
     """Returns the exit code."""
     control = SocketChannel(links[0])
+    if "numpy.random" in sys.modules:  # `random` reseeds itself on a fork.
+        numpy = sys.modules["numpy"]
+        numpy.random.seed(numpy.frombuffer(os.urandom(16), "uint32"))
     (brief,) = frames.unpack(control.read_frame(sys.maxsize))
     confine_job(brief)  # It needs descriptors of the server's.
     _close_all_but(links)
@@ -35,8 +38,6 @@ def run_job(links: list[socket.SocketType], confine_job: ConfineJob) -> int:
     os.environ["HOME"] = os.environ["TMPDIR"] = brief["home"]
     if tempfile := sys.modules.get("tempfile"):
         vars(tempfile)["tempdir"] = brief["home"]
-    if numpy := sys.modules.get("numpy"):  # `random` reseeds itself on a fork.
-        numpy.random.seed(numpy.frombuffer(os.urandom(16), "uint32"))
     control.write_frame(STARTED)
 
     cell = JobCell(control, brief["private"], SocketChannel(links[1]) if links[1:] else None)

@@ -20,7 +20,7 @@ from atoll.sandbox import wire
 from atoll.sandbox.inside import linux
 from atoll.sandbox.inside.cell import adopt_link, run_job
 from atoll.sandbox.inside.confinement import ConfineJob, confine_server
-from atoll.sandbox.inside.parallel import adapt_multiprocessing, adapt_when_imported
+from atoll.sandbox.inside.parallel import adapt_when_imported
 from atoll.sandbox.inside.settings import Settings
 
 MESSAGE_BYTES = 1 << 17
@@ -63,12 +63,11 @@ def _warm_up(settings: Settings, compartment: str, lean: bool) -> None:
     if lean:
         for module in settings["lean_preload"].get(compartment, []):
             _preload(module)
-        adapt_when_imported()
     else:
         # A package may start CUDA as it is imported, and a fork of that process cannot use the GPU.
         modules = [] if settings["gpu"] else settings["preload"].get(compartment, [])
         _preload_packages(["numpy.random", *modules], f"{settings['root']}/jobs")
-        adapt_multiprocessing()  # Only now, or a lock made at import would be shared by all jobs.
+    adapt_when_imported()  # Only now, or a lock made at import would be shared by all jobs.
     gc.freeze()
 
 
@@ -116,6 +115,7 @@ def _serve(supervisor: socket.socket, confine_job: ConfineJob) -> None:
             descriptors = memoryview(rights[0][2]).cast("i").tolist()
             _preload(module.decode())
             if (pid := os.fork()) == 0:
+                os.close(supervisor.fileno())  # A child that waits must not hide this one's death.
                 _be_child(descriptors, confine_job)
             supervisor.send(NEWS.pack(pid, RUNNING))
             for descriptor in descriptors:

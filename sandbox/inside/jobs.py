@@ -76,19 +76,24 @@ class RunningJob:
 
     def _spawn(self) -> bytes | None:
         """Hands the evaluator its end of the channel, and returns the candidate's number."""
-        ours, theirs = socket.socketpair()
-        with ours, suppress(OSError):
-            socket.send_fds(self._process.control.link, [b"."], [ours.fileno()])
         if len(self._candidates) >= self._process.limits.processes:
             self._process.stop("processes")
         elif self._order["candidate"] is not None:
             number = b"%d" % next(self._numbers)
             candidate = Process(self._facility, self._order["candidate"], self._shared, self._clock)
-            running = self._facility.keep(asyncio.create_task(candidate.run(theirs)))
+            self._hand_over(candidate.channel)
+            running = self._facility.keep(asyncio.create_task(candidate.run()))
             self._candidates[number] = candidate, running
             return number
-        theirs.close()
+        self._hand_over(None)
         return None
+
+    def _hand_over(self, channel: socket.socket | None) -> None:
+        descriptors = [channel.fileno()] if channel else []
+        with suppress(OSError):
+            socket.send_fds(self._process.control.link, [b"."], descriptors)
+        if channel:
+            channel.close()
 
     async def _ask(self, question: bytes) -> bytes | None:
         self._answer = asyncio.get_running_loop().create_future()

@@ -12,7 +12,7 @@ from typing import Any
 from atoll.sandbox.inside.linux import libc
 
 
-def adapt_multiprocessing() -> None:
+def _adapt_multiprocessing() -> None:
     """Its locks and shared memory become files in the job's own temporary folder."""
     native, named, heap, context = map(
         _internals, ("_multiprocessing", "_posixshmem", ".heap", ".context")
@@ -29,8 +29,8 @@ def adapt_multiprocessing() -> None:
 
 def adapt_when_imported() -> None:
     """Spares the jobs that never use it the weight of all that it imports."""
-    if "multiprocessing" in sys.modules:  # by a .pth file
-        adapt_multiprocessing()
+    if "multiprocessing" in sys.modules:
+        _adapt_multiprocessing()
     else:
         sys.meta_path.insert(0, _Finder())
 
@@ -48,7 +48,7 @@ class _Finder:
 class _AdaptingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        adapt_multiprocessing()
+        _adapt_multiprocessing()
 
 
 def _internals(module: str) -> Any:

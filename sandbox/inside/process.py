@@ -3,17 +3,14 @@
 import asyncio
 import os
 import signal
-import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from atoll.sandbox.inside import cell
 from atoll.sandbox.inside.clock import Clock
-from atoll.sandbox.inside.control import Control
 from atoll.sandbox.inside.facility import Facility
 from atoll.sandbox.inside.folders import Area, Shared, remove_tree
-from atoll.sandbox.inside.output import Output
 from atoll.sandbox.inside.trees import Tree
 from atoll.sandbox.inside.usage import Meter, live_threads
 from atoll.sandbox.interface import Compartment, Files, Limits, Plain
@@ -46,11 +43,9 @@ class Process:
         self._running: tuple[int, asyncio.Future[int], Tree] | None = None
         self._looking: asyncio.Task[None] | None = None
         self._next_round: asyncio.TimerHandle | None = None
-        link, their_link = socket.socketpair()
-        reading, their_output = os.pipe()
-        self.control, self._output = Control(link), Output(reading)
-        # Open until the job has ended, so that its closing them does not wake the supervisor.
-        self._their_ends = [their_output, their_link.detach()]
+        server = facility.server(order["compartment"], order["lean"])
+        self._child = child = server.take_child(order["entry"].partition(":")[0])
+        self.control, self.channel, self._output = child.control, child.channel, child.output
 
     def stop(self, exceeded: str | None = None) -> None:
         if not self._is_stopped:
@@ -62,14 +57,14 @@ class Process:
                     os.kill(pid, signal.SIGKILL)  # It may not have joined its tree yet.
             tree.kill()
 
-    async def run(self, channel: socket.socket | None = None) -> None:
+    async def run(self) -> None:
         """Sets `ending`, `value` and `files`."""
         facility, began = self._facility, self._clock.seconds()
         with facility.user() as user:
             area = Area(facility.root, self._order["files"], user)
             area.link(self._shared, private=self._is_evaluator)
             meter = Meter(area.path, self.limits)
-            pid, exited = await self._fork(channel)
+            pid, exited = await self._child.forked
             with facility.tree(pid, user, area.path) as tree:
                 self._running = pid, exited, tree
                 await self._watch(self._brief(area, user), meter, exited, tree)
@@ -81,14 +76,6 @@ class Process:
             self.files = area.collect() if self._order["collect"] else None
             remove_tree(area.path)
         self.ending = self._describe(exited.result(), seconds)
-
-    async def _fork(self, channel: socket.socket | None) -> tuple[int, asyncio.Future[int]]:
-        theirs = [*self._their_ends, *([channel.fileno()] if channel else [])]
-        server = self._facility.server(self._order["compartment"], self._order["lean"])
-        forked = await server.fork(self._order["entry"].partition(":")[0], theirs)
-        if channel:
-            channel.close()
-        return forked
 
     def _brief(self, area: Area, user: int | None) -> Plain:
         return {
@@ -181,9 +168,7 @@ class Process:
         while self._read_control():
             pass
         self._loop.remove_reader(self._output.descriptor)
-        for descriptor in (self._output.descriptor, *self._their_ends):
-            os.close(descriptor)
-        self.control.close()
+        self._child.close()
 
     def _describe(self, code: int, seconds: float) -> Plain:
         """The fields of an `Ending`."""

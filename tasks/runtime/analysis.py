@@ -1,8 +1,8 @@
 """The job that runs an agent's script in its workspace."""
 
 import linecache
+import os
 import sys
-from pathlib import Path
 from types import ModuleType
 
 from atoll.sandbox.interface import Cell
@@ -13,10 +13,10 @@ SCRIPT_NAME = "<analysis>"
 
 def run(cell: Cell, code: str) -> bool:
     """Run `code` as `__main__`, and say whether it ended well."""
-    folder = Path.cwd()
+    folder = os.getcwd()
     open_console(folder)
     import_from(folder)
-    script = str(folder / SCRIPT_NAME)
+    script = f"{folder}/{SCRIPT_NAME}"
     # The script is no file, so that it stays out of the workspace; tracebacks still quote it.
     linecache.cache[script] = (len(code), None, [f"{line}\n" for line in code.split("\n")], script)
     main = sys.modules["__main__"] = ModuleType("__main__")

@@ -169,7 +169,7 @@ def run(cell: Cell, order: Plain) -> Plain:
             outcome = {"value": getattr(Evaluator(trial, order), order["verb"])(order["argument"])}
     except BaseException as error:  # noqa: BLE001 - whatever the evaluator raises is its result
         outcome = {"failure": judge(error, trial, cell.private)}
-    return {**outcome, "printed": trial.finish()}
+    return {**outcome, "printed": trial.finish(), "loaded_numpy": "numpy" in sys.modules}
 
 
 def _accepts(function: Callable[..., object], count: int) -> bool:
@@ -202,7 +202,7 @@ def _type(value: object) -> str:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, numbers.Number) and not isinstance(value, bool | complex)
+    return isinstance(value, float | int | numbers.Number) and not isinstance(value, bool | complex)
 
 
 def _unwrapped(value: Any) -> Any:

@@ -137,6 +137,26 @@ async def test_a_fault_is_retried_and_leaves_nothing(venue, victim):
     assert all(map(is_gone, tries[1]))
 
 
+async def test_a_child_that_dies_while_it_waits_for_a_job_is_passed_over(kind):
+    mark, lineages = new_mark(), []
+
+    async def note_lineage(_):
+        await until(lambda: sleepers(mark))
+        lineages.append(lineage(mark))
+
+    work = job(LINGER, EVALUATOR, inputs={"mark": mark})
+    async with open_sandbox(Venue(kind).setup()) as sandbox:
+        await sandbox.run(work, note_lineage)
+        server = lineages[0][2]
+        await until(server.children)
+        (spare,) = server.children()
+        spare.kill()
+        await until(lambda: not server.children())
+        await sandbox.run(job(""))  # By its end the supervisor has heard of that death.
+        await sandbox.run(work, note_lineage)
+    assert lineages[1][2] == server
+
+
 @pytest.mark.parametrize("trouble", ["os._exit(1)", "time.sleep(80)"])
 async def test_a_supervisor_whose_server_does_not_start_ends_without_its_host(tmp_path, trouble):
     broken = Path(forkserver.__file__).read_text() + f"import time\ndef main(): {trouble}"

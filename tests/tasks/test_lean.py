@@ -2,54 +2,91 @@
 
 import pytest
 
-from atoll.tasks.lean import is_lean
 from tests.support.tasks import as_program, new_lab
 
-HEAVY = ["numpy", "multiprocessing", "subprocess", "tempfile", "threading"]
+WEIGHT = "['bare', 'NumPy', 'full'][sum(name in sys.modules for name in ('numpy', 'threading'))]"
 EVALUATOR = f"""
     import sys
 
+    ours = {WEIGHT}
+
     def evaluate(candidate, split):
         value, theirs = candidate.call("f")
-        ours = [name for name in {HEAVY} if name in sys.modules]
-        return {{"score": value, "feedback": f"{{len(ours)}} {{len(theirs)}}"}}
+        return {{"score": value, "feedback": f"{{ours}} {{theirs}}"}}
 """
 
 
 def returning(value, first_line=""):
-    loaded = f"[name for name in {HEAVY} if name in sys.modules]"
-    return f"{first_line}\nimport sys\ndef f():\n    return {value}, {loaded}\n"
+    return f"import sys\nweight = {WEIGHT}\n{first_line}\ndef f():\n    return {value}, weight\n"
 
 
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("import math, random as r\nfrom collections.abc import Mapping", True),
-        ("from atoll import Rejected\nfrom kit.helper import g\nfrom . import other", True),
-        ("import math, numpy as np", False),
-        ("def f():\n    from scipy.optimize import linprog", False),
-        ("import subprocess", False),
-        ("from atoll.tasks.runtime.tables import read", False),
-        ("candidate.batch('f', 2)", False),
-        ("__import__('numpy')", False),
-    ],
-)
-def test_what_counts_as_lean(source, expected):
-    assert is_lean({"main.py": source.encode()}, beside=["kit/helper.py"]) is expected
+async def servers_of(lab, *programs):
+    """The evaluator's and the candidate's, for each program in turn."""
+    results = [await lab.evaluate(as_program(text), "search") for text in programs]
+    assert [result.score for result in results] == [1] * len(programs)
+    return [result.feedback for result in results]
 
 
 async def test_each_commit_gets_the_servers_that_it_needs(tmp_path, kind):
-    commits = {
-        "plain": returning("1"),
-        "NumPy": returning("numpy.array(2)", "import numpy"),
-        "guessed wrong": returning("numpy.array(3)", "exec('imp' + 'ort numpy')"),
-        "plain again": returning("4"),
+    wanted = {
+        "import math, random as r\nfrom collections.abc import Mapping": "bare bare",
+        "from atoll import Rejected": "bare bare",
+        "import math, numpy as np": "bare full",
+        "def g():\n    from scipy.optimize import linprog": "bare full",
+        "import subprocess": "bare full",
+        "__import__('numpy')": "bare full",
+        "exec('imp' + 'ort numpy')": "bare bare",
     }
-    async with new_lab(tmp_path, kind, EVALUATOR, commits["plain"]) as lab:
-        results = [await lab.evaluate(as_program(text), "search") for text in commits.values()]
+    async with new_lab(tmp_path, kind, EVALUATOR, returning(1)) as lab:
+        got = await servers_of(lab, *(returning(1, line) for line in wanted))
 
-    assert [result.score for result in results] == [1, 2, 3, 4]
-    assert [results[n].feedback for n in (0, 1, 3)] == ["0 0", "5 5", "0 0"]
+    assert got == list(wanted.values())
+
+
+async def test_numpy_comes_without_its_random_numbers_until_they_are_used(tmp_path, kind):
+    start = returning(1, "import numpy as np")
+    draws = [
+        returning(1, line)
+        for line in ("import numpy as np\nnp.random.rand()", "from numpy import random")
+    ]
+    async with new_lab(tmp_path, kind, EVALUATOR, start) as lab:
+        assert await servers_of(lab, start, *draws) == ["bare NumPy", "bare full", "bare full"]
+
+
+async def test_an_evaluator_imports_numpy_for_an_array_only_once(tmp_path, kind):
+    array = returning("numpy.array(1)", "import numpy")
+    async with new_lab(tmp_path, kind, EVALUATOR, array) as lab:
+        got = await servers_of(lab, array, array, returning(1))
+
+    assert got == ["bare NumPy", "full NumPy", "bare NumPy"]
+
+
+async def test_an_evaluator_with_a_clock_never_times_its_own_import_of_numpy(tmp_path, kind):
+    array = returning("numpy.array(1)", "import numpy")
+    timing = EVALUATOR.replace("import sys", "import sys, time")
+    async with new_lab(tmp_path, kind, timing, returning(1)) as lab:
+        assert await servers_of(lab, returning(1), array) == ["bare bare", "full full"]
+
+
+async def test_a_program_is_ready_for_its_evaluators_arrays(tmp_path, kind):
+    evaluator = EVALUATOR.replace("import sys", "import sys, numpy")
+    async with new_lab(tmp_path, kind, evaluator, returning(1)) as lab:
+        assert await servers_of(lab, returning(1)) == ["NumPy NumPy"]
+
+
+@pytest.mark.parametrize(
+    ("line", "files", "expected"),
+    [
+        ("import numpy, helper", {"helper.py": b"import math"}, "NumPy"),
+        ("import helper", {"helper.py": b"import subprocess"}, "full"),
+        ("import numpy; numpy.random.rand()", {}, "full"),
+    ],
+)
+async def test_an_analysis_gets_the_server_that_it_needs(tmp_path, line, files, expected):
+    async with new_lab(tmp_path, "native") as lab:
+        analysis = await lab.analyse(f"import sys\nprint({WEIGHT})\n{line}", files)
+
+    assert (analysis.ok, analysis.output) == (True, f"{expected}\n")
 
 
 async def test_an_evaluators_modules_are_compiled_once(tmp_path, kind):
