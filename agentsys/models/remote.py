@@ -13,6 +13,7 @@ from atoll.agentsys.models.faults import Complaint, classify, complaint_of, wher
 from atoll.agentsys.models.interface import ProviderFault, Request, Response
 from atoll.agentsys.models.replies import Scrubber, finish, with_spoken_call
 from atoll.agentsys.models.sdk import Client
+from atoll.agentsys.models.trickle import Trickle
 from atoll.agentsys.models.wire.base import Draft, Json, Reader, ServerError, Wire, decode
 from atoll.agentsys.models.wire.chat import ChatWire
 from atoll.agentsys.models.wire.messages import MessagesWire
@@ -96,7 +97,8 @@ class _Exchange:
                 aclosing(await self._client.post(self._wire.path, self._body)) as response,
             ):
                 if "text/event-stream" in response.headers.get("content-type", "").lower():
-                    await self._read_stream(response, deadline)
+                    with Trickle() as trickle:
+                        await self._read_stream(response, deadline, trickle)
                 else:
                     await self._read_whole(response)
         except (self._client.connection_error, httpx2.RequestError, OSError) as error:
@@ -107,7 +109,9 @@ class _Exchange:
         if not self._reader.finished:
             raise ProviderFault("passing", "the stream ended in mid-reply", maybe_billed=True)
 
-    async def _read_stream(self, response: httpx2.Response, deadline: asyncio.Timeout) -> None:
+    async def _read_stream(
+        self, response: httpx2.Response, deadline: asyncio.Timeout, trickle: Trickle
+    ) -> None:
         now = asyncio.get_running_loop().time
         renew_at = now() + self._stall_seconds
         async for event in httpx2.EventSource(response, max_event_size=LARGEST_REPLY_BYTES):
@@ -121,6 +125,8 @@ class _Exchange:
             elif now() > renew_at:
                 renew_at = now() + self._stall_seconds
                 deadline.reschedule(now() + self._stall_seconds * STALLS_ON_PINGS_ALONE)
+            if not self._reader.finished:
+                await trickle.after_event(response.num_bytes_downloaded)
 
     async def _read_whole(self, response: httpx2.Response) -> None:
         body = bytearray()

@@ -16,6 +16,8 @@ from itertools import count
 from multiprocessing.sharedctypes import Synchronized
 from random import Random
 
+import uvloop
+
 from benchmarks.toy import program
 
 NOTEBOOK_REQUEST = b"no tool call"
@@ -27,6 +29,8 @@ class Replies:
     numpy: bool = False
     chunk_chars: int = 4096
     """The size of a streamed reply's pieces. A token is about 4."""
+    chunk_seconds: float = 0.0
+    """The time between them. With none, they are sent together."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class _Server:
             server = await asyncio.start_server(self._attend, sock=listener, limit=2**22)
             await server.serve_forever()
 
-        asyncio.run(serve())
+        uvloop.run(serve())
 
     async def _attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -70,13 +74,22 @@ class _Server:
                 body = await reader.readexactly(int(re.search(rb"(?i)length: (\d+)", head)[1]))
                 self._first.value = self._first.value or time.time()
                 await asyncio.sleep(self._replies.latency)
-                kind, text = self._answer(body)
-                status = f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(text)}"
-                writer.write(f"{status}\r\n\r\n{text}".encode())
+                await self._send(writer, *self._answer(body))
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
-    def _answer(self, body: bytes) -> tuple[str, str]:
+    async def _send(self, writer: asyncio.StreamWriter, kind: str, pieces: list[str]) -> None:
+        head = f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ntransfer-encoding: chunked\r\n\r\n"
+        parts = [head, *(f"{len(piece):x}\r\n{piece}\r\n" for piece in [*pieces, ""])]
+        if not self._replies.chunk_seconds:
+            writer.write("".join(parts).encode())
+            return
+        began = time.monotonic()
+        for number, part in enumerate(parts):
+            await asyncio.sleep(began + number * self._replies.chunk_seconds - time.monotonic())
+            writer.write(part.encode())
+
+    def _answer(self, body: bytes) -> tuple[str, list[str]]:
         source = program(round(self._rng.uniform(1, 2), 9), numpy=self._replies.numpy)
         usage = {"prompt_tokens": len(body) // 4, "completion_tokens": len(source) // 4}
         usage["total_tokens"] = sum(usage.values())
@@ -84,14 +97,14 @@ class _Server:
         if b'"stream":true' not in body:
             message = {"role": "assistant", "content": f"```python\n{source}```"}
             choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
-            return "application/json", json.dumps(head | {"choices": choices, "usage": usage})
+            return "application/json", [json.dumps(head | {"choices": choices, "usage": usage})]
         notebook = NOTEBOOK_REQUEST in body
         deltas = [{"content": "Larger is better."}] if notebook else self._calls(source)
         choices = [{"delta": delta} for delta in deltas]
         choices.append({"delta": {}, "finish_reason": "stop" if notebook else "tool_calls"})
         chunks = [*({"choices": [one]} for one in choices), {"choices": [], "usage": usage}]
         lines = [*(json.dumps(head | chunk) for chunk in chunks), "[DONE]"]
-        return "text/event-stream", "".join(f"data: {line}\n\n" for line in lines)
+        return "text/event-stream", [f"data: {line}\n\n" for line in lines]
 
     def _calls(self, source: str) -> Iterator[dict]:
         calls = {"write": {"path": "program.py", "content": source}, "commit": {"message": "try"}}
