@@ -18,7 +18,7 @@ COPY --from=wheel /wheel /tmp/wheel
 RUN pip install --no-cache-dir --no-deps /tmp/wheel/*.whl \
     && rm -r /tmp/wheel /tmp/requirements.txt \
     && useradd --create-home --uid 1000 atoll \
-    && install --directory --owner atoll /runs
+    && install --directory --owner atoll /runs /state
 COPY compose/search.py /opt/search.py
 USER atoll
 ENV PYTHONUNBUFFERED=1 RAY_USAGE_STATS_ENABLED=0

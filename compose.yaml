@@ -24,8 +24,10 @@ services:
       ATOLL_SETTINGS:
       ANTHROPIC_API_KEY:
       OPENAI_API_KEY:
+      XDG_STATE_HOME: /state
     volumes:
       - runs:/runs
+      - state:/state
       - ray-token:/home/atoll/.ray
       - ${ATOLL_TASKS:-.}:/tasks:ro
     depends_on:
@@ -78,6 +80,8 @@ services:
 
 volumes:
   runs:
+  # Which runs were started here, and so resume without being asked for consent.
+  state:
   # In memory, so that it is gone once the cluster is. The search uses Ray if it finds a token.
   ray-token:
     driver_opts: {type: tmpfs, device: tmpfs, o: "uid=1000,mode=700,size=1m"}

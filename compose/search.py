@@ -12,8 +12,8 @@ from atoll.agentsys.journal.store import FILE_NAME, Journal
 HEAD = "head:6379"
 JOIN_ATTEMPTS = 3
 """Ray gives its own parts 15 s to start, which a busy machine can miss."""
-ADJUSTABLE = ("budget.", "sandbox.")
-"""Settings that can change without making it another run."""
+ADJUSTABLE = ("budget.", "sandbox.", "--trust")
+"""Words that can change without making it another run."""
 
 
 def main() -> None:

@@ -24,6 +24,7 @@ __all__ = [
     "REVISABLE",
     "Overrides",
     "bundled_tasks",
+    "layer_of",
     "load_layered",
     "load_task",
     "presets",
@@ -64,7 +65,7 @@ def load_task(
 ) -> Task:
     """Read a bundled task, a folder or a YAML file; lay the preset over it, then the overrides."""
     named = [] if preset is None else [file_layer(_find_preset(preset))]
-    return load_layered(task, [*named, _layer_of(overrides)], trust)
+    return load_layered(task, [*named, layer_of(overrides)], trust)
 
 
 def load_layered(task: str | Path, layers: Sequence[Layer], trust: Trust) -> Task:
@@ -97,7 +98,7 @@ def revise(spec: Spec, overrides: Overrides, *, commits_made: int | None = None)
     A run that had `offline`'s half minute loses it when given commits or an LLM. With an LLM and no
     new budget it gets the default number of commits on top of `commits_made`, if that is known.
     """
-    layer = _layer_of(overrides)
+    layer = layer_of(overrides)
     settings = Settings(spec.model_dump(mode="json"))
     settings.lay(layer)
     revised = _anchor_programs(settings.spec(), settings)
@@ -136,7 +137,7 @@ def read_program(task: Task, path: Path) -> Files:
     return files
 
 
-def _layer_of(overrides: Overrides) -> Layer:
+def layer_of(overrides: Overrides) -> Layer:
     return arguments(overrides) if isinstance(overrides, Mapping) else command_line(overrides)
 
 

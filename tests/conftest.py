@@ -31,6 +31,12 @@ def task(tmp_path):
     return write_task(tmp_path / "task")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """Every run is remembered there, and none should be in the user's own."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(autouse=True)
 def repeatable_secrets(monkeypatch):
     """A run's secret seed draws its held-out data, which would differ each time a test ran."""

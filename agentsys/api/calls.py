@@ -56,12 +56,13 @@ async def resume_async(
     run: Place,
     *,
     rescore: bool = False,
+    trust: bool = False,
     on_event: OnEvent | None = None,
     quiet: bool = False,
     **settings: Any,
 ) -> Run:
     """Go on with a run, with another budget, model or sandbox if you like."""
-    search = partial(launch.resume, Path(run), plain(settings), rescore=rescore)
+    search = partial(launch.resume, Path(run), plain(settings), rescore=rescore, trust=trust)
     return _finished(await watched(search, on_event, quiet))
 
 

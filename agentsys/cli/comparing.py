@@ -94,7 +94,8 @@ def _until_stopped(ledger: Ledger, call: Call) -> Halt:
         with Progress(console(stderr=call.as_json)) as progress:
             yield progress.observe
 
-    return run_to_end(until_signalled(partial(run_grid, ledger, watch))) or Halt("interrupted")
+    work = partial(run_grid, ledger, watch, call.trust)
+    return run_to_end(until_signalled(work)) or Halt("interrupted")
 
 
 def _end(halt: Halt, ledger: Ledger, call: Call) -> None:

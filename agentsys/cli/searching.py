@@ -11,6 +11,7 @@ from typing import TypeVar
 import typer
 
 from atoll.agentsys.cli.errors import FAILED, INTERRUPTED
+from atoll.agentsys.cli.loading import ask_consent
 from atoll.agentsys.cli.progress import Progress
 from atoll.agentsys.cli.summary import print_summary
 from atoll.agentsys.cli.terminal import console
@@ -19,6 +20,7 @@ from atoll.agentsys.engine.halt import DONE
 from atoll.agentsys.engine.run import Observer
 from atoll.agentsys.engine.together import run_to_end
 from atoll.agentsys.journal.summary import Summary, summarise
+from atoll.tasks.consent import ConsentNeeded
 from atoll.tasks.task import Task
 
 T = TypeVar("T")
@@ -28,8 +30,18 @@ def run(task: Task, out: Path | None, *, as_json: bool) -> None:
     _watch(partial(launch.start, task, out), as_json)
 
 
-def resume(folder: Path, overrides: Sequence[str], *, rescore: bool, as_json: bool) -> None:
-    _watch(partial(launch.resume, folder, overrides, rescore=rescore), as_json)
+def resume(
+    folder: Path, overrides: Sequence[str], *, rescore: bool, trust: bool, as_json: bool
+) -> None:
+    search = partial(launch.resume, folder, overrides, rescore=rescore)
+    try:
+        _watch(partial(search, trust=trust), as_json)
+    except ConsentNeeded as needed:
+        # Asked out here, where neither the live display nor its hold on Ctrl-C is in the way.
+        agreed = needed.lines
+        if not ask_consent(needed.file, agreed):
+            raise
+        _watch(partial(search, trust=lambda _, lines: lines == agreed), as_json)
 
 
 def _watch(search: Callable[[Observer], Awaitable[Summary]], as_json: bool) -> None:

@@ -64,7 +64,7 @@ class Ledger:
         return left if own is None else min(left, own)
 
 
-async def run_grid(ledger: Ledger, watch: Watcher) -> Halt:
+async def run_grid(ledger: Ledger, watch: Watcher, trust: bool) -> Halt:
     """Return why it stopped: COMPLETE, `usd` or a run's fault. Cancelled, it stops resumably."""
     await _check_ahead(ledger)
     outcome = Halt(COMPLETE)
@@ -76,7 +76,7 @@ async def run_grid(ledger: Ledger, watch: Watcher) -> Halt:
             return Halt("usd")
         try:
             with watch(cell) as observer:
-                summary = await _work_on(cell, usd, observer, begun=before is not None)
+                summary = await _work_on(cell, usd, observer, trust, begun=before is not None)
         finally:
             ledger.update(cell.folder)
         after, reason = ledger.record(cell), summary["stop_reason"]
@@ -113,9 +113,11 @@ def _stuck(cell: Cell, record: Record | None, usd: float) -> bool:
     return usd <= (record.usd if record else 0.0)
 
 
-async def _work_on(cell: Cell, usd: float, observer: Observer | None, *, begun: bool) -> Summary:
+async def _work_on(
+    cell: Cell, usd: float, observer: Observer | None, trust: bool, *, begun: bool
+) -> Summary:
     if begun:
-        return await launch.resume(cell.folder, [f"budget.usd={usd!r}"], observer)
+        return await launch.resume(cell.folder, [f"budget.usd={usd!r}"], observer, trust=trust)
     with writing_to(made(cell.folder)):
         (cell.folder / LABEL).write_text(json.dumps(cell.label.model_dump()))
     return await launch.start(revised(cell.task, "budget", usd=usd), cell.folder, observer)

@@ -6,9 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from atoll.agentsys.engine.halt import Halt, StartFailed
+from atoll.agentsys.engine.permission import (
+    CheckedJournal,
+    remember_as_own,
+    require_consent_to_resume,
+)
 from atoll.agentsys.engine.preflight import Cast, check_search
 from atoll.agentsys.engine.results import export_best
-from atoll.agentsys.engine.revision import changed_files, with_changes
+from atoll.agentsys.engine.revision import changed_files, first_spec, with_changes
 from atoll.agentsys.engine.run import Observer, Run, restore_task, store_task
 from atoll.agentsys.engine.sitting import Sitting
 from atoll.agentsys.journal.events import Noted, Resumed, Started, Stopped
@@ -18,7 +23,8 @@ from atoll.agentsys.journal.store import Journal, JournalFull
 from atoll.agentsys.journal.summary import Summary, keep_summary, summarise
 from atoll.islands.policy import PolicyError
 from atoll.sandbox.interface import SandboxError
-from atoll.tasks.loader import REVISABLE, Overrides, revise
+from atoll.tasks.consent import Trust
+from atoll.tasks.loader import Overrides, layer_of, revise
 from atoll.tasks.results import EvaluatorError
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
@@ -44,6 +50,7 @@ async def start(task: Task, out: Path | None = None, observer: Observer | None =
             with journal.transaction():
                 copy = store_task(task, journal)
                 first = Started(task=copy, secret_seed=secrets.randbits(63))
+                remember_as_own(first, task, origins=True)
                 entry = journal.append(first, elapsed=0.0)
             run = Run(journal, State(first), observer)
             if observer:
@@ -61,20 +68,23 @@ async def resume(
     observer: Observer | None = None,
     *,
     rescore: bool = False,
+    trust: Trust = False,
 ) -> Summary:
     """Go on with a run. It keeps its own copy of the task, unless `rescore` adopts changes."""
-    with Journal(folder, "rw") as journal, held(folder):
+    with CheckedJournal(folder, "rw") as journal, held(folder):
         state = State.read(journal)
         spec = revise(state.spec, overrides, commits_made=state.history.spent)
-        cast = Cast.of(spec)
         task = restore_task(state.task, spec, journal)
+        own = layer_of(overrides)
+        require_consent_to_resume(journal.path, state, task, own, trust, rescore=rescore)
+        cast = Cast.of(spec)
         check_search(task)
+        remember_as_own(state.start, task, origins=rescore)
         changed = [] if rescore else changed_files(task)
         if rescore:
-            loaded = state.start.task
-            revisable = {key: getattr(spec, key) for key in REVISABLE}
-            as_loaded = restore_task(loaded, loaded.spec.model_copy(update=revisable), journal)
+            as_loaded = restore_task(state.start.task, first_spec(state.start, spec), journal)
             task = with_changes(task, as_loaded)
+            remember_as_own(state.start, task, origins=True)
         journal.go_live(durable=cast.paid)
         run = Run(journal, state, observer)
         old_spec, old_stop = state.spec, state.stop
@@ -93,7 +103,8 @@ def _change_notice(changed: list[str], task: Task) -> str:
     return (
         f"Changed since the run began: {', '.join(str(task.origins[n]) for n in changed[:10])}. "
         "The run goes on with its own copy. To adopt a changed evaluator or data, and evaluate "
-        "every commit again, resume with --rescore. A changed spec takes a new run."
+        "every commit again, resume with --rescore (in Python, rescore=True). "
+        "A changed spec takes a new run."
     )
 
 

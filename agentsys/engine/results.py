@@ -63,6 +63,7 @@ def _differing(files: Manifest, other: Manifest) -> Manifest:
 def _write_whole(target: Path, content: bytes, run: Run) -> None:
     """A kill never leaves it half written."""
     draft = run.folder / ".draft"
+    draft.unlink(missing_ok=True)  # In a stranger's run it may be a link.
     draft.write_bytes(content)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(target)

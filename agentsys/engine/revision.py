@@ -7,10 +7,11 @@ from atoll.agentsys.agent.prompting import render
 from atoll.agentsys.engine.run import Run, store_task
 from atoll.agentsys.engine.scorer import Scorer
 from atoll.agentsys.engine.together import together
-from atoll.agentsys.journal.events import Hinted, Rescored
+from atoll.agentsys.journal.events import Hinted, Rescored, Started
 from atoll.tasks.datasets import data_paths, restamped
 from atoll.tasks.folder import TASK, list_files, read_files
-from atoll.tasks.spec import SpecError
+from atoll.tasks.loader import REVISABLE
+from atoll.tasks.spec import Spec, SpecError
 from atoll.tasks.task import Task
 
 
@@ -19,12 +20,17 @@ def changed_files(task: Task) -> list[str]:
     return [name for name, content in _originals(task).items() if content != task.private[name]]
 
 
+def first_spec(start: Started, latest: Spec) -> Spec:
+    """The spec before its `prepare`, with all that has been revised since."""
+    return start.task.spec.model_copy(update={key: getattr(latest, key) for key in REVISABLE})
+
+
 def with_changes(task: Task, as_loaded: Task) -> Task:
     """The task before its `prepare`, with its files as they are now."""
     spec = restamped(as_loaded.spec)
     if not changed_files(task) and spec.data == task.spec.data:
         raise SpecError(
-            f"--rescore: no file of the task has changed in {task.source.parent}. "
+            f"rescore: no file of the task has changed in {task.source.parent}. "
             "If that folder has moved, put it back or link to it."
         )
     folder = task.source.parent
@@ -49,7 +55,7 @@ async def rescore(run: Run, task: Task, scorer: Scorer) -> None:
     """Evaluate every commit again, so that scores from two evaluators never meet."""
     history, before = run.state.history, run.state.task
     if (task.spec.objective, task.spec.splits) != (before.spec.objective, before.spec.splits):
-        raise SpecError("--rescore: the objective or the splits have changed. Start a new run.")
+        raise SpecError("rescore: the objective or the splits have changed. Start a new run.")
     start, *others = history.by_fingerprint.values()
     first = await scorer.grade_start(run.journal.files(start.event.files))
     rest = await together(scorer.grade_once(run.journal.files(c.event.files)) for c in others)

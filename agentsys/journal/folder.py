@@ -113,6 +113,8 @@ def replace_files(folder: Path, files: Files) -> None:
     """Make `folder` hold just these files. A kill never leaves one of them half written."""
     draft = folder.with_name(f".{folder.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
+    if files:
+        draft.mkdir()  # Fails on a link, which a stranger's run may have left in its place.
     write_files(draft, files)
     shutil.rmtree(folder, ignore_errors=True)
     if files:

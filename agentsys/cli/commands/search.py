@@ -58,13 +58,15 @@ def resume(
     rescore: Annotated[
         bool, Option("--rescore", help="Adopt a changed evaluator or data; score all commits anew.")
     ] = False,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Go on with a run, with another budget, model or sandbox if you like."""
     with reported(as_json):
         from atoll.agentsys.cli import searching
 
-        searching.resume(run, with_model(model, overrides), rescore=rescore, as_json=as_json)
+        words = with_model(model, overrides)
+        searching.resume(run, words, rescore=rescore, trust=trust, as_json=as_json)
 
 
 @app.command()
