@@ -1,9 +1,7 @@
 """What a task's sandbox is set up with: Atoll's own code for it, and the modules to warm."""
 
-import ast
 import sys
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 import atoll
@@ -11,9 +9,9 @@ from atoll.sandbox.interface import Compartment, Dockerfile, Files, Setup
 from atoll.sandbox.shipping import shippable
 from atoll.tasks import lean
 from atoll.tasks.datasets import mounts
+from atoll.tasks.imports import follow, imports
 from atoll.tasks.runtime.scripts import WARM_PACKAGE
 from atoll.tasks.spec import SpecError
-from atoll.tasks.syntax import parse_python
 from atoll.tasks.task import Task
 
 ANALYSIS_MODULE = "atoll.tasks.runtime.analysis"
@@ -131,20 +129,22 @@ def _installed_imports(
     """
     modules = {path: _module_name(path) for path in (*files, *beside) if path.endswith(".py")}
     local = {part for name in modules.values() for part in name.split(".")}
-    pending = [path for path in roots if path.endswith(".py")]
-    unread = (modules.keys() & files.keys()) - set(pending)
-    installed = set()
-    while pending:
-        for name in imports(files[pending.pop()], lazy=lazy):
-            top = name.partition(".")[0]
-            if not top or top in local:
-                helpers = {path for path in unread if _loads(name, modules[path])}
-                unread -= helpers
-                pending.extend(helpers)
-            # Importing a `__main__` would run it, and so would some of the standard library.
-            elif top not in sys.stdlib_module_names and top != "atoll" and "._" not in f".{name}":
-                installed.add(name)
-    return installed
+
+    def is_local(name: str) -> bool:
+        return name.startswith(".") or name.partition(".")[0] in local
+
+    def find(_: str, name: str, paths: Collection[str]) -> list[str]:
+        return [path for path in paths if _loads(name, modules[path])] if is_local(name) else []
+
+    imported = follow({path: files[path] for path in roots}, files, find, lazy=lazy)
+    names = {name for found in imported.values() for name in found}
+    return {name for name in names if not is_local(name) and _is_third_party(name)}
+
+
+def _is_third_party(name: str) -> bool:
+    """Importing a `__main__` would run it, and so would some of the standard library."""
+    top = name.partition(".")[0]
+    return top not in sys.stdlib_module_names and top != "atoll" and "._" not in f".{name}"
 
 
 def _module_name(path: str) -> str:
@@ -156,22 +156,3 @@ def _loads(name: str, module: str) -> bool:
     """Whether importing `name`, from whichever folder, may load the module."""
     parts = name.lstrip(".").split(".")
     return any(module.endswith(f".{'.'.join(parts[: end + 1])}") for end in range(len(parts)))
-
-
-def imports(source: bytes, *, lazy: bool = True) -> Iterator[str]:
-    """A relative import's name begins with a dot."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            pending: list[ast.AST] = [parse_python(source)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return  # The sandbox reports it, when the file is loaded there.
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = f"{'.' if node.level else ''}{node.module or ''}"
-            yield module
-            yield from (f"{module}.{alias.name}" for alias in node.names)
-        elif lazy or not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            pending += ast.iter_child_nodes(node)

@@ -18,6 +18,8 @@ from pydantic import (
 OFFLINE = "offline"
 USUAL_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 """The variable that holds each provider's key."""
+SHORTEST_SECRET = 8
+"""A shorter value is a setting, or a stand-in such as `none`. Hiding it would garble other text."""
 
 
 class SpecError(Exception):

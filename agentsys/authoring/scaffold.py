@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from atoll.agentsys.journal.folder import writing_to
 from atoll.tasks import schema
 from atoll.tasks.folder import TASK, list_files, read_files
 from atoll.tasks.spec import SpecError
@@ -18,19 +19,17 @@ def templates() -> list[str]:
 def scaffold(folder: Path, template: str = "function") -> list[str]:
     """Write the task into a new or empty folder, and return its files' names."""
     if template not in templates():
-        raise SpecError(f"--template: there is no {template!r}. {suggest(template, templates())}")
+        raise SpecError(f"There is no template {template!r}. {suggest(template, templates())}")
     files = read_files(list_files(TEMPLATES / template, TASK), TASK, TEMPLATES)
     pointer = f"# yaml-language-server: $schema=./{schema.FILE_NAME}\n"
     files["task.yaml"] = pointer.encode() + files["task.yaml"]
     files[schema.FILE_NAME] = schema.as_text().encode()
-    try:
+    with writing_to(folder):
         _refuse_occupied(folder)
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with (folder / name).open("xb") as file:
                 file.write(content)
-    except OSError as error:
-        raise SpecError(f"Cannot write {error.filename}: {error.strerror}.") from None
     return sorted(files)
 
 

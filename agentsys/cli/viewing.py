@@ -6,6 +6,7 @@ from threading import Thread
 
 from atoll.agentsys.audit.notebook import collect_seldom
 from atoll.agentsys.cli.terminal import console, styled
+from atoll.agentsys.journal.folder import writing_to
 from atoll.agentsys.journal.store import FILE_NAME
 from atoll.agentsys.viewer.report import make_report
 from atoll.agentsys.viewer.server import serve
@@ -30,11 +31,9 @@ def write_report(run: Path, out: Path) -> None:
     collect_seldom()
     report = make_report(run)
     content = report.html.encode()
-    try:
+    with writing_to(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_bytes(content)
-    except OSError as error:
-        raise SpecError(f"Cannot write {out}: {error.strerror}.") from None
     console().print(styled(f"Wrote {out} ({len(content) / 1e6:.1f} MB)."))
     if report.limit:
         console().print(styled(report.limit, "yellow"))

@@ -4,11 +4,10 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from atoll.agentsys.journal.folder import write_files
+from atoll.agentsys.journal.folder import write_files, writing_to
 from atoll.tasks.lab import open_lab
 from atoll.tasks.loader import read_program
 from atoll.tasks.results import Evaluation
-from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 
 
@@ -28,8 +27,6 @@ async def evaluate(
     async with open_lab(task, seed=secrets.randbits(63)) as lab:
         evaluation = await lab.evaluate(lab.task.program if files is None else files, split)
     if out:
-        try:
+        with writing_to(out):
             write_files(out, evaluation.artifacts)
-        except OSError as error:
-            raise SpecError(f"--out: cannot write {error.filename}: {error.strerror}.") from None
     return Scored(lab.task, lab.sandbox, evaluation)

@@ -22,22 +22,17 @@ ARTIFACTS = "artifacts"
 
 def make_folder(out: Path | None, task_name: str) -> Path:
     """Make the folder for a new run: `out`, or one under ./runs."""
-    try:
+    with writing_to(out or Path("runs")):
         if out is None:
             return _numbered(Path("runs"), task_name)
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SpecError(f"Cannot make the folder {error.filename}: {error.strerror}.") from None
     if (out / FILE_NAME).exists():
         with Journal(out, "rwc") as journal:
             if not journal.empty:
-                raise SpecError(
-                    f"--out {out} holds another run.\n"
-                    f"Go on with it by `atoll resume {out}`, or name a new folder."
-                )
+                raise SpecError(f"{out} holds another run. Resume it, or name a new folder.")
     for name in (BEST, PATCH, ARTIFACTS):
         if (out / name).exists():
-            raise SpecError(f"--out {out} holds `{name}`, which a run replaces. Name a new folder.")
+            raise SpecError(f"{out} holds `{name}`, which a run replaces. Name a new folder.")
     return out
 
 
@@ -68,13 +63,12 @@ def discard(folder: Path) -> None:
 def held(folder: Path) -> Iterator[None]:
     """Be the run's only writer. The system lets go when this process dies."""
     lock = FileLock(folder / LOCK_NAME)
-    try:
-        # `is_live` holds the lock for an instant, which is no reason to refuse.
-        lock.acquire(timeout=0.5)
-    except Timeout:
-        raise SpecError(f"{folder} is already running in another process.") from None
-    except OSError as error:
-        raise SpecError(f"Cannot write to {folder}: {error.strerror}.") from None
+    with writing_to(folder):
+        try:
+            # `is_live` holds the lock for an instant, which is no reason to refuse.
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            raise SpecError(f"{folder} is already running in another process.") from None
     try:
         yield
     finally:
@@ -95,11 +89,11 @@ def is_live(folder: Path) -> bool:
 
 
 @contextmanager
-def writing_to(folder: Path) -> Iterator[None]:
+def writing_to(place: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise SpecError(f"Cannot write to {folder}: {error.strerror}.") from None
+        raise SpecError(f"Cannot write to {place}: {error.strerror}.") from None
 
 
 def write_files(folder: Path, files: Files) -> None:

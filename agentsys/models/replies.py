@@ -9,10 +9,9 @@ from dataclasses import replace
 from atoll.agentsys.models.interface import Message, Native, Reply, Response, Tool, ToolCall
 from atoll.agentsys.models.wire.base import Draft
 from atoll.agentsys.models.wire.history import digest
+from atoll.tasks.spec import SHORTEST_SECRET
 
 HIDDEN = "[key]"
-SHORTEST_SECRET = 8
-"""A shorter key is a placeholder such as `none`, and hiding that word would corrupt programs."""
 LONGEST_REASON = 600
 
 

@@ -9,11 +9,9 @@ from typing import Any
 
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.viewer.documents import Private
-from atoll.tasks.spec import USUAL_KEYS
+from atoll.tasks.spec import SHORTEST_SECRET, USUAL_KEYS
 
 LEFT_OUT = "(left out of the report)"
-SHORTEST_SECRET = 8
-"""A variable with a shorter value is a setting, and hiding that would garble other text."""
 
 
 class Redactor:

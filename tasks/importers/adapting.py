@@ -1,7 +1,7 @@
 """Giving another tool's task the files that make it an ordinary one."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
 
@@ -10,8 +10,8 @@ from atoll.tasks.importers import adapter
 from atoll.tasks.importers.adapter.plan import FOLDER, HARNESS, PLAN, Plan
 from atoll.tasks.importers.packages import packages_for
 from atoll.tasks.importers.recognising import Imported
+from atoll.tasks.imports import follow
 from atoll.tasks.settings import Settings
-from atoll.tasks.shipping import imports
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 
@@ -49,7 +49,7 @@ def adapt(task: Task, imported: Imported, settings: Settings) -> Task:
         notes.append(f"Agents can read what the program imports: {', '.join(helpers)}.")
     requirements = spec.requirements
     if not settings.is_set("requirements"):
-        evaluator = {spec.evaluator: task.private[spec.evaluator]}
+        evaluator = {PurePosixPath(spec.evaluator).name: task.private[spec.evaluator]}
         code = [task.program, helpers, evaluator, _helpers(task, evaluator)]
         requirements, remarks = packages_for(task, {n: c for part in code for n, c in part.items()})
         notes += remarks
@@ -83,25 +83,22 @@ def _refuse_misfits(task: Task, tool: str, settings: Settings) -> None:
 def _helpers(task: Task, roots: Files) -> dict[str, bytes]:
     """The modules beside the evaluator that `roots` import, directly or through each other."""
     home = PurePosixPath(task.spec.evaluator).parent
-    found: dict[str, bytes] = {}
-    pending = [(PurePosixPath(), code) for name, code in roots.items() if name.endswith(".py")]
-    while pending:
-        package, code = pending.pop()
-        for path in _module_paths(imports(code), package):
-            name = str(home / path)
-            is_helper = name in task.origins and name != task.spec.evaluator
-            if is_helper and str(path) not in found and str(path) not in task.program:
-                found[str(path)] = task.private[name]
-                pending.append((path.parent, task.private[name]))
-    return dict(sorted(found.items()))
+    beside = {
+        str(path.relative_to(home)): task.private[name]
+        for name in task.origins.keys() - {task.spec.evaluator}
+        if home in (path := PurePosixPath(name)).parents
+    }
+    modules = {name: code for name, code in beside.items() if name not in task.program}
+    reached = follow(roots, modules, _loaded).keys() - roots.keys()
+    return {name: modules[name] for name in sorted(reached)}
 
 
-def _module_paths(names: Iterable[str], package: PurePosixPath) -> Iterator[PurePosixPath]:
-    for name in names:
-        path = package if name.startswith(".") else PurePosixPath()
-        for part in filter(None, name.split(".")):
-            path /= part
-            yield from (path.with_suffix(".py"), path / "__init__.py")
+def _loaded(importer: str, name: str, paths: Collection[str]) -> Iterator[str]:
+    """Only what Python itself would load, since agents get to read it."""
+    path = PurePosixPath(importer).parent if name.startswith(".") else PurePosixPath()
+    for part in filter(None, name.split(".")):
+        path /= part
+        yield from (file for file in (f"{path}.py", f"{path}/__init__.py") if file in paths)
 
 
 def _adapter(plan: Plan) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 
 from atoll.sandbox.interface import Files, SandboxError
 from atoll.sandbox.requirements import parse_requirements
-from atoll.tasks.shipping import imports
+from atoll.tasks.imports import imports
 from atoll.tasks.spec import SpecError
 from atoll.tasks.task import Task
 from atoll.tasks.wording import shown

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from atoll import Rejected
+from atoll.tasks.runtime.params import Params
 
 MAX_ITEMS = 10_000_000
 MAX_CAPACITY = 10**12
@@ -21,7 +22,7 @@ class Instance:
 
 
 @dataclass(frozen=True)
-class Workload:
+class Workload(Params):
     """The task's `params`."""
 
     capacity: int
@@ -52,10 +53,6 @@ class Workload:
             self._require("max_size", fits, between)
         named = self.instances is None or Path(str(self.instances)).is_file()
         self._require("instances", named, "the path of an OR-Library file")
-
-    def _require(self, name: str, holds: bool, what: str) -> None:
-        if not holds:
-            raise Rejected(f"params.{name} must be {what}, not {getattr(self, name)!r}.")
 
     def draw(self, seed: int | list[int]) -> list[Instance]:
         rng = np.random.default_rng(seed)

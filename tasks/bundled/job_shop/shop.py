@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from atoll import Rejected
+from atoll.tasks.runtime.params import require_param
 
 Seed: TypeAlias = int | tuple[int, ...]
 
@@ -46,14 +46,14 @@ class Shop:
         for name, (low, high) in WHOLE_NUMBERS.items():
             value = sizes[name]
             holds = type(value) is int and low <= value <= high
-            _require(name, value, holds, f"a whole number from {low} to {high:,}")
+            require_param(name, value, holds, f"a whole number from {low} to {high:,}")
             setattr(self, name, value)
         for least, most in (("min_operations", "max_operations"), ("min_time", "max_time")):
             holds = sizes[least] <= sizes[most]
-            _require(most, sizes[most], holds, f"at least {least} ({sizes[least]})")
+            require_param(most, sizes[most], holds, f"at least {least} ({sizes[least]})")
         listed = isinstance(scenarios, list) and 1 <= len(scenarios) <= MAX_SCENARIOS
         what = f"a list of 1 to {MAX_SCENARIOS} pairs, such as [[0.85, 2], [0.95, 4]]"
-        _require("scenarios", scenarios, listed, what)
+        require_param("scenarios", scenarios, listed, what)
         self.scenarios = [_scenario(f"scenarios.{i}", pair) for i, pair in enumerate(scenarios)]
 
     @property
@@ -117,15 +117,14 @@ class Orders:
 
 def _scenario(name: str, pair: Any) -> Scenario:
     numbers = isinstance(pair, list) and all(type(value) in (int, float) for value in pair)
-    _require(name, pair, numbers and len(pair) == 2, "[utilization, due factor], as in [0.85, 2]")
+    require_param(
+        name, pair, numbers and len(pair) == 2, "[utilization, due factor], as in [0.85, 2]"
+    )
     utilization, due_factor = pair
     stable = MIN_UTILIZATION <= utilization < 1
-    _require(f"{name}.0", utilization, stable, f"a utilization from {MIN_UTILIZATION} to below 1")
+    require_param(
+        f"{name}.0", utilization, stable, f"a utilization from {MIN_UTILIZATION} to below 1"
+    )
     within = 0 <= due_factor <= MAX_DUE_FACTOR
-    _require(f"{name}.1", due_factor, within, f"a due factor from 0 to {MAX_DUE_FACTOR}")
+    require_param(f"{name}.1", due_factor, within, f"a due factor from 0 to {MAX_DUE_FACTOR}")
     return Scenario(utilization, due_factor)
-
-
-def _require(name: str, value: object, holds: bool, what: str) -> None:
-    if not holds:
-        raise Rejected(f"params.{name} must be {what}, not {value!r}.")

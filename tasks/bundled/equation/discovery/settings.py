@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from atoll import Rejected
+from atoll.tasks.runtime.params import Params
 
 HELD_OUT = ("validation", "test", "ood")
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Params):
     data: str | None
     target: str | None
     inputs: list[str] | None
@@ -54,7 +54,3 @@ class Settings:
             for entry in self.variables.values()
         )
         self._require("variables", is_valid, "like {x: {description: position, unit: m}}")
-
-    def _require(self, name: str, holds: bool, what: str) -> None:
-        if not holds:
-            raise Rejected(f"params.{name} must be {what}, not {getattr(self, name)!r}.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from atoll import Rejected
+from atoll.tasks.runtime.params import require_param
 
 from .problem import Problem, read_problem
 
@@ -24,11 +25,9 @@ def read_settings(params: Mapping[str, Any]) -> Settings:
         raise Rejected(f"params.{unknown[0]} is not one of {', '.join(known)}.")
     problem = read_problem(params["problem"])
     tests, public = len(problem.cases), params["public_tests"]
-    if public is not None and not (type(public) is int and 0 <= public <= tests):
-        raise Rejected(
-            f"params.public_tests should be a whole number from 0 to the {tests} tests that the "
-            f"problem has, not {public!r}."
-        )
+    fits = public is None or (type(public) is int and 0 <= public <= tests)
+    wanted = f"a whole number from 0 to the {tests} tests that the problem has"
+    require_param("public_tests", public, fits, wanted)
     return Settings(
         problem,
         public_tests=tests // 2 if public is None else public,
@@ -40,6 +39,6 @@ def read_settings(params: Mapping[str, Any]) -> Settings:
 
 def _number(params: Mapping[str, Any], name: str, least: float, most: float) -> float:
     value = params[name]
-    if type(value) not in (int, float) or not least <= value <= most:
-        raise Rejected(f"params.{name} should be a number from {least} to {most}, not {value!r}.")
+    fits = type(value) in (int, float) and least <= value <= most
+    require_param(name, value, fits, f"a number from {least} to {most}")
     return float(value)

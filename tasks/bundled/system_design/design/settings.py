@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from atoll import Rejected
+from atoll.tasks.runtime.params import Params
 
 AIMS = ("goal", "maximize", "minimize", "record")
 MOST_GOAL_CHARACTERS = 10_000
@@ -18,7 +19,7 @@ WORLD2_GOAL = (
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Params):
     model: str | None
     goal: str | None
     maximize: str | None
@@ -56,10 +57,6 @@ class Settings:
         self._require("columns", isinstance(self.columns, dict | None), "like {column: variable}")
         is_file = self.record is None or Path(self.record).is_file()
         self._require("record", is_file, "the path of a CSV file that exists")
-
-    def _require(self, name: str, holds: bool, what: str) -> None:
-        if not holds:
-            raise Rejected(f"params.{name} must be {what}, not {getattr(self, name)!r}.")
 
 
 def _as_text(name: str, value: Any) -> str | None:

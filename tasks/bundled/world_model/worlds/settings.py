@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from atoll import Rejected
+from atoll.tasks.runtime.params import Params
 
 from .transitions import MAX_ROWS
 
@@ -21,7 +22,7 @@ WHOLE_NUMBERS = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Params):
     env: str | None
     env_options: Mapping[str, Any]
     data: str | None
@@ -79,7 +80,3 @@ class Settings:
             return path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:
             raise Rejected(f"params.description: save {path.name} as UTF-8 text.") from None
-
-    def _require(self, name: str, holds: bool, what: str) -> None:
-        if not holds:
-            raise Rejected(f"params.{name} must be {what}, not {getattr(self, name)!r}.")
