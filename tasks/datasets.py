@@ -38,7 +38,7 @@ def mounts(data: Mapping[str, Dataset], hidden: Mapping[Path, str]) -> Iterator[
             raise SpecError(
                 f"data.{name}: the names, sizes or times of the files in {dataset.path} have "
                 "changed since the run began, so new scores would not compare with old ones. "
-                "Put them back as they were, or resume with --rescore."
+                "Put them back as they were, or resume with --rescore (in Python, rescore=True)."
             )
         yield mount
 

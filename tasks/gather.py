@@ -249,7 +249,7 @@ class _Gatherer:
             raise origin.error(
                 key,
                 f"{text!r} leads outside {origin.folder}. "
-                "Copy it into that folder, or give this setting on the command line.",
+                "Copy it into that folder, or give this setting as an override.",
             )
         if origin.file and any(map(is_secret, real(path).relative_to(origin.folder).parts)):
             raise origin.error(key, f"{text!r} may hold keys, so a task cannot use it.")

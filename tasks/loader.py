@@ -205,7 +205,7 @@ def _find_preset(preset: str) -> Path:
         return shipped[preset]
     if os.path.exists(path := os.path.expanduser(preset)):
         return Path(path)
-    raise SpecError(f"--preset: {preset!r} is no file or preset. {suggest(preset, shipped)}")
+    raise SpecError(f"preset: {preset!r} is no file or preset. {suggest(preset, shipped)}")
 
 
 def _anchor_programs(spec: Spec, settings: Settings) -> Spec:

@@ -19,6 +19,11 @@ Place: TypeAlias = str | os.PathLike[str]
 _FILE_NAMES = {"program": "program.py", "evaluator": "evaluate.py"}
 
 
+def path_of(place: Place) -> Path:
+    """No shell has seen it, so `~` is still to be expanded."""
+    return Path(os.path.expanduser(place))
+
+
 @contextmanager
 def task_from(
     task: Place | None, settings: Mapping[str, Any], preset: Place | None, trust: bool

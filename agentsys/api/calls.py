@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from atoll.agentsys.api.arguments import Place, plain, task_from, written_out
+from atoll.agentsys.api.arguments import Place, path_of, plain, task_from, written_out
 from atoll.agentsys.api.blocking import blocking
 from atoll.agentsys.api.stored import Run
 from atoll.agentsys.api.watching import OnEvent, watched
@@ -48,7 +48,7 @@ async def run_async(
     `on_event` gets each event as `Run.log` gives it, and may be a coroutine function.
     """
     with task_from(task, settings, preset, trust) as loaded:
-        search = partial(launch.start, loaded, None if out is None else Path(out))
+        search = partial(launch.start, loaded, None if out is None else path_of(out))
         return _finished(await watched(search, on_event, quiet))
 
 
@@ -62,7 +62,7 @@ async def resume_async(
     **settings: Any,
 ) -> Run:
     """Go on with a run, with another budget, model or sandbox if you like."""
-    search = partial(launch.resume, Path(run), plain(settings), rescore=rescore, trust=trust)
+    search = partial(launch.resume, path_of(run), plain(settings), rescore=rescore, trust=trust)
     return _finished(await watched(search, on_event, quiet))
 
 
@@ -81,8 +81,8 @@ async def eval_async(
     with task_from(task, settings, None, trust) as loaded, tempfile.TemporaryDirectory() as name:
         path = written_out(program, "program", Path(name))
         if path is None and program is not None and not callable(program):
-            path = Path(program)
-        scored = await single.evaluate(loaded, path, split, None if out is None else Path(out))
+            path = path_of(program)
+        scored = await single.evaluate(loaded, path, split, None if out is None else path_of(out))
     return scored.evaluation
 
 
@@ -99,12 +99,12 @@ async def check_async(
 
 async def verify_async(run: Place, *, trust: bool = False, **settings: Any) -> Verification:
     """Evaluate the winner again in a fresh sandbox, and compare."""
-    return await verifying.verify(Path(run), plain(settings), trust=trust)
+    return await verifying.verify(path_of(run), plain(settings), trust=trust)
 
 
 async def replay_async(run: Place, *, trust: bool = False, **settings: Any) -> Replay:
     """Run the recorded replies again, with no key, as far as the first divergence."""
-    return await replaying.replay(Path(run), plain(settings), trust=trust)
+    return await replaying.replay(path_of(run), plain(settings), trust=trust)
 
 
 def _finished(summary: Summary) -> Run:

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from atoll.agentsys.api.arguments import Place
+from atoll.agentsys.api.arguments import Place, path_of
 from atoll.agentsys.journal.exporting import export_tables
 from atoll.agentsys.journal.hints import leave_hint
 from atoll.agentsys.journal.selection import Selection
@@ -25,7 +25,7 @@ class Run:
     """What it reads, it reads once. Open a live run again to see how it has gone on."""
 
     def __init__(self, folder: Place) -> None:
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = path_of(folder).absolute()
         self.summary: Summary = read_summary(self.folder)
         """What `atoll show --json` prints."""
 
@@ -81,7 +81,7 @@ class Run:
 
     def export(self, out: Place, format: Literal["csv", "jsonl"] = "csv") -> list[Path]:
         """Write the four tables into a folder."""
-        return export_tables(self.folder, Path(out), format)
+        return export_tables(self.folder, path_of(out), format)
 
     def audit(self) -> "Audit":
         """How the winner was found, whether anyone cheated, and where the money went."""
@@ -93,7 +93,7 @@ class Run:
         """Write the run as one HTML file."""
         from atoll.agentsys.cli.viewing import write_report
 
-        write_report(self.folder, Path(out))
+        write_report(self.folder, path_of(out))
 
     def say(self, text: str, island: int | None = None) -> None:
         """Hand a hint to the agents."""

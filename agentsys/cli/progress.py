@@ -22,7 +22,7 @@ REDRAW_SECONDS = 0.25
 
 NOT_AN_LLM = (
     "offline is not an LLM: it makes small random changes to the program, for free. "
-    "For agents that reason, add --model anthropic/MODEL or --model openai/MODEL."
+    "For agents that reason, name anthropic/MODEL or openai/MODEL with --model (in Python, model=)."
 )
 
 

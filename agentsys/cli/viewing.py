@@ -27,7 +27,7 @@ def view_runs(path: Path, host: str, port: int | None, *, browser: bool) -> None
 
 def write_report(run: Path, out: Path) -> None:
     if out.resolve().name.startswith(FILE_NAME):
-        raise SpecError(f"-o {out} would replace a run's journal. Name an HTML file.")
+        raise SpecError(f"{out} would replace a run's journal. Name an HTML file.")
     collect_seldom()
     report = make_report(run)
     content = report.html.encode()

@@ -18,7 +18,7 @@ RETRIES = 3
 
 NEEDS_AN_LLM = (
     "The evaluator asks a model, and `offline` is no LLM. "
-    "Name one with --model openai/MODEL, or for the evaluator alone with judge=openai/MODEL."
+    "Name one with model=openai/MODEL, or for the evaluator alone with judge=openai/MODEL."
 )
 
 

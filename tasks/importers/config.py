@@ -64,10 +64,11 @@ class Config:
 
     def offer_model(self, name: object, base_url: object = None, key_env: object = None) -> None:
         """A folder from elsewhere never starts paid requests by itself."""
-        settings = {"model.base_url": base_url, "model.api_key_env": key_env}
-        words = ["--model", str(name), *(f"{key}={text}" for key, text in settings.items() if text)]
+        settings = {"model": name, "model.base_url": base_url, "model.api_key_env": key_env}
+        words = [f"{key}={text}" for key, text in settings.items() if text]
         if name and all(word.isprintable() and len(word) < 300 for word in words):
-            self.notes.append(f"To use the model of {self.file.name}, add: {shlex.join(words)}")
+            offer = f"To use the model of {self.file.name}, set: {shlex.join(words)}"
+            self.notes.append(offer)
 
     def error(self, name: str, problem: str) -> SpecError:
         return Layer([], self.file, self.lines).error(_key(name), problem)

@@ -239,3 +239,21 @@ def test_the_manuals_examples_run_as_written(tmp_path):
     environment = os.environ | {"DOCKER_HOST": f"unix://{tmp_path}/no-engine"}
     subprocess.run([sys.executable, "notebook.py"], cwd=tmp_path, env=environment, check=True)
     assert (tmp_path / "tables" / "commits.csv").exists()
+
+
+def test_a_path_may_begin_with_a_tilde_and_errors_name_no_flag(task, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    settings = {"sandbox": {"kind": "native"}, "budget": {"commits": 0}, "quiet": True}
+    run = atoll.run(task, out="~/run", **settings)
+    assert run.folder == atoll.resume("~/run", quiet=True).folder == tmp_path / "run"
+
+    for mistake in (
+        lambda: atoll.run(task, out="~/run", **settings),
+        lambda: atoll.run(task, preset="cedr"),
+        lambda: atoll.resume(run, rescore=True, quiet=True),
+        lambda: run.say("Try harder.", island=9),
+        lambda: run.report("~/run/journal.sqlite"),
+    ):
+        with pytest.raises(atoll.SpecError) as caught:
+            mistake()
+        assert not [word for word in str(caught.value).split() if word.startswith("-")]

@@ -61,7 +61,7 @@ def test_their_model_is_offered_but_never_used_unasked(tmp_path):
     task = load_task(openevolve(tmp_path, config=CONFIG))
     assert (task.spec.model.name, task.spec.model.base_url) == ("offline", None)
     assert task.notes[-1].endswith(
-        "--model openai/some-model model.base_url=https://models.example/v1 "
+        "model=openai/some-model model.base_url=https://models.example/v1 "
         "model.api_key_env=THEIR_KEY"
     )
 
@@ -69,7 +69,7 @@ def test_their_model_is_offered_but_never_used_unasked(tmp_path):
 def test_an_offer_quotes_its_words_and_shows_no_key(tmp_path):
     config = "llm: {primary_model: 'a; touch b', api_key: sk-secret}"
     notes = load_task(openevolve(tmp_path, config=config)).notes
-    assert notes[-1].endswith("--model 'openai/a; touch b'")
+    assert notes[-1].endswith("'model=openai/a; touch b'")
     assert "sk-secret" not in str(notes)
 
 

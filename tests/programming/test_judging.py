@@ -237,7 +237,7 @@ async def test_a_shipped_problem_is_solved_by_its_solution(name):
             "list of arguments",
         ),
         ('{"inputs": [""], "outputs": [""]}', "params.public_tests=2", "from 0 to the 1 tests"),
-        ('{"inputs": [""], "outputs": [""]}', "params.seconds=soon", "params.seconds should be"),
+        ('{"inputs": [""], "outputs": [""]}', "params.seconds=soon", "params.seconds must be"),
         ("", "params.problem=nowhere", "shipped problems: digit-tiles, ferry"),
         ("", "params.problem=3000", "./3000"),
         ("", "params.problem=apps", "holds several problems"),
