@@ -1,14 +1,17 @@
 """Reading files and folders within limits, and without following a link out of them."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from atoll.tasks.spec import SpecError
 
 MB = 1024 * 1024
 JOURNAL = "journal.sqlite"
+
+Filter: TypeAlias = Callable[[Path], bool]
 
 _SECRETS = {".git", ".ssh", ".aws", ".gnupg", ".netrc"}
 _CLUTTER = {
@@ -92,16 +95,20 @@ def read_files(listing: Mapping[str, Path], allowance: Allowance, origin: Path) 
 
 
 def list_files(
-    folder: Path, allowance: Allowance, within: Path | None = None, skip: Collection[Path] = ()
+    folder: Path,
+    allowance: Allowance,
+    within: Path | None = None,
+    skip: Collection[Path] = (),
+    ignored: Filter | None = None,
 ) -> dict[str, Path]:
     """Return the real paths of a folder's regular files, by relative POSIX path.
 
     Links may lead anywhere in `within`, which by default is the folder itself. Whatever lies
-    in one of the real paths of `skip` is left out.
+    in one of the real paths of `skip` is left out, and so is each path that is `ignored`.
     """
     listing: dict[str, Path] = {}
     try:
-        walk = _walk(folder, real(within or folder), (real(folder),), skip)
+        walk = _walk(folder, real(within or folder), (real(folder),), skip, ignored)
         for seen, (path, target) in enumerate(walk):
             if target.is_file():
                 listing[path.relative_to(folder).as_posix()] = target
@@ -113,7 +120,11 @@ def list_files(
 
 
 def _walk(
-    folder: Path, within: Path, above: tuple[Path, ...], skip: Collection[Path]
+    folder: Path,
+    within: Path,
+    above: tuple[Path, ...],
+    skip: Collection[Path],
+    ignored: Filter | None,
 ) -> Iterator[tuple[Path, Path]]:
     if len(above) > 64:
         raise SpecError(f"{folder}: folders are nested more than 64 levels deep.")
@@ -121,7 +132,7 @@ def _walk(
         target = real(path) if path.is_symlink() else above[-1] / path.name
         if is_left_out(path) or not os.path.exists(target) or target in above:
             continue
-        if any(target.is_relative_to(place) for place in skip):
+        if any(target.is_relative_to(place) for place in skip) or (ignored and ignored(path)):
             continue
         if not path.name.isprintable():
             raise SpecError(f"{str(path)!r} has a name that is not plain text. Rename it.")
@@ -129,7 +140,7 @@ def _walk(
             _check_link(path, target, within)
         yield path, target
         if target.is_dir():
-            yield from _walk(path, within, (*above, target), skip)
+            yield from _walk(path, within, (*above, target), skip, ignored)
 
 
 def _check_link(link: Path, target: Path, within: Path) -> None:

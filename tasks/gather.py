@@ -7,26 +7,25 @@ from glob import glob
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from atoll.tasks.datasets import refuse_holding, stamped
+from atoll.tasks.datasets import stamped
 from atoll.tasks.editable import matches
 from atoll.tasks.folder import (
     DATA,
     MB,
     PROGRAM,
     TASK,
-    Allowance,
     is_left_out,
-    is_secret,
     list_files,
     read_file,
     read_files,
     real,
 )
+from atoll.tasks.ignoring import Ignored
+from atoll.tasks.locating import Locator
 from atoll.tasks.settings import Settings
 from atoll.tasks.shapes import Key
 from atoll.tasks.spec import Dataset, Spec
 from atoll.tasks.task import Task
-from atoll.tasks.wording import nearest
 
 _GLOB = re.compile(r"[*?[]")
 _SURELY_A_PATH = re.compile(
@@ -41,14 +40,10 @@ def gather(name: str, source: Path, spec: Spec, settings: Settings) -> Task:
 class _Gatherer:
     def __init__(self, source: Path, settings: Settings, data: Mapping[str, Dataset]) -> None:
         self._settings = settings
-        self._root = real(source.parent)
-        self._source = self._root / source.name
-        self._data: dict[Path, str] = {}
-        """The name of each dataset, by its real path."""
-        for name, dataset in data.items():
-            self._add_dataset(name, dataset.path)
-        self._private = list_files(self._root, TASK, skip=self._data)
+        self._paths = Locator(source, settings, data)
+        self._private = list_files(self._paths.root, TASK, skip=self._paths.data)
         self._param_files: set[Path] = set()
+        self._notes: list[str] = []
 
     def task(self, name: str, spec: Spec) -> Task:
         evaluator = self._code("evaluator", spec.evaluator)
@@ -56,56 +51,44 @@ class _Gatherer:
         sandbox = spec.sandbox
         if sandbox.dockerfile:
             key = ("sandbox", "dockerfile")
-            dockerfile = self._bring_in(key, self._file(key, sandbox.dockerfile))
+            dockerfile = self._bring_in(key, self._paths.file(key, sandbox.dockerfile))
             sandbox = sandbox.model_copy(update={"dockerfile": dockerfile})
         params = self._params(("params",), spec.params)
-        hidden = {real(self._source): "the spec", self._private[evaluator]: "the evaluator"}
+        hidden = {real(self._paths.source): "the spec", self._private[evaluator]: "the evaluator"}
         program, main_file = self._program(spec.program, hidden)
         public = self._public(spec.public, hidden, program)
-        private = read_files(self._private, TASK, self._root)
+        private = read_files(self._private, TASK, self._paths.root)
         editable = set(program.values())
         data = self._datasets(spec.data, [*program, *public, *private])
-        start = self._anchored(("program",), spec.program)
+        start = self._paths.anchored(("program",), spec.program)
         found = {
-            "program": self._place(start) or str(start),
+            "program": self._paths.place(start) or str(start),
             "evaluator": evaluator,
             "harness": harness,
             "params": params,
         }
         return Task(
             name=name,
-            source=self._source,
+            source=self._paths.source,
             spec=spec.model_copy(update={**found, "data": data, "sandbox": sandbox}),
             description=self._description(spec),
             program=read_files(program, PROGRAM, Path(spec.program)),
             main_file=main_file,
-            public=read_files(public, DATA, self._root),
+            public=read_files(public, DATA, self._paths.root),
             private=private,
             origins={key: path for key, path in self._private.items() if path not in editable},
+            notes=tuple(self._notes),
         )
-
-    def _add_dataset(self, name: str, text: str) -> None:
-        path = real(self._existing(("data", name, "path"), text))
-        others = {place: f"data.{other}" for place, other in self._data.items()}
-        refuse_holding(name, path, {self._source: "the spec", **others})
-        self._data[path] = name
 
     def _datasets(self, data: Mapping[str, Dataset], files: list[str]) -> dict[str, Dataset]:
         if taken := sorted(data.keys() & {path.partition("/")[0] for path in files}):
             key = ("data", taken[0])
             problem = "another file or folder of the task has this name. Rename one of them."
-            raise self._settings.origin(*key).error(key, problem)
+            raise self._paths.error(key, problem)
         return {
             name: stamped(name, data[name].model_copy(update={"path": str(path)}))
-            for path, name in self._data.items()
+            for path, name in self._paths.data.items()
         }
-
-    def _within_data(self, path: Path) -> str | None:
-        """Return the path's name in the sandbox, if a dataset holds it."""
-        for place, name in self._data.items():
-            if real(path).is_relative_to(place):
-                return "/".join([name, *real(path).relative_to(place).parts])
-        return None
 
     def _description(self, spec: Spec) -> str:
         key = ("description_file",)
@@ -113,31 +96,33 @@ class _Gatherer:
         if not spec.description_file:
             if not (spec.description or "").strip():
                 problem = "missing. Say what the program should do, or name a description_file."
-                raise self._settings.origin("description").error(("description",), problem)
+                raise self._paths.error(("description",), problem)
             return str(spec.description)
         if spec.description:
             raise origin.error(key, "description is set too. Keep one of the two.")
-        content = read_file(self._file(key, spec.description_file), MB)
+        content = read_file(self._paths.file(key, spec.description_file), MB)
         try:
             return content.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeDecodeError:
             raise origin.error(key, f"save {spec.description_file!r} as UTF-8.") from None
 
     def _code(self, name: str, text: str) -> str:
-        return self._bring_in((name,), self._file((name,), text))
+        return self._bring_in((name,), self._paths.file((name,), text))
 
     def _program(self, text: str, hidden: Mapping[Path, str]) -> tuple[dict[str, Path], str | None]:
         key = ("program",)
-        path = self._existing(key, text)
+        path = self._paths.existing(key, text)
         advice = "Give the program a file or a folder of its own."
         if path.is_file():
             self._refuse_hidden(key, {path.name: real(path)}, hidden, advice)
             return {path.name: real(path)}, path.name
-        listing = self._listing(key, path, "", PROGRAM)
+        ignored = Ignored(path, self._paths.root)
+        listing = self._paths.listing(key, path, "", PROGRAM, ignored)
+        self._notes += ignored.notes
         named = dict.fromkeys(self._param_files, "a file named in params")
         self._refuse_hidden(key, listing, {**named, **hidden}, advice)
         if not listing:
-            raise self._settings.origin(*key).error(key, f"{text!r} holds no files.")
+            raise self._paths.error(key, " ".join([f"{text!r} holds no files.", *ignored.notes]))
         return listing, None
 
     def _public(
@@ -150,20 +135,20 @@ class _Gatherer:
             self._refuse_hidden(key, listing, hidden, "List only the files that they may read.")
             for name, path in listing.items():
                 if name in program or public.setdefault(name, path) != path:
-                    raise self._settings.origin(*key).error(
+                    raise self._paths.error(
                         key, f"the program or another public file is already named {name!r}."
                     )
         return public
 
     def _matches(self, key: Key, pattern: str) -> dict[str, Path]:
         origin = self._settings.origin(*key)
-        if not _GLOB.search(pattern) or os.path.lexists(self._anchored(key, pattern)):
+        if not _GLOB.search(pattern) or os.path.lexists(self._paths.anchored(key, pattern)):
             listing = self._published(key, [pattern])
         elif origin.file is None:
             listing = self._published(key, glob(os.path.expanduser(pattern), recursive=True))
         else:
             # A stranger's pattern meets a bounded listing, never the disk.
-            files = list_files(origin.folder, TASK, skip=self._data)
+            files = list_files(origin.folder, TASK, skip=self._paths.data)
             listing = {name: path for name, path in files.items() if matches(name, pattern)}
         if not listing:
             raise origin.error(key, f"{pattern!r} matches no files in {origin.folder}.")
@@ -172,9 +157,9 @@ class _Gatherer:
     def _published(self, key: Key, texts: list[str]) -> dict[str, Path]:
         listing: dict[str, Path] = {}
         for text in texts:
-            path = self._existing(key, text)
-            place = self._place(path)
-            listing |= self._listing(key, path, path.name if place is None else place, DATA)
+            path = self._paths.existing(key, text)
+            place = self._paths.place(path)
+            listing |= self._paths.listing(key, path, path.name if place is None else place, DATA)
         return listing
 
     def _refuse_hidden(
@@ -183,7 +168,7 @@ class _Gatherer:
         exposed = [f"{hidden[path]} ({name})" for name, path in listing.items() if path in hidden]
         if exposed:
             problem = f"this would show agents {' and '.join(exposed[:3])}. {advice}"
-            raise self._settings.origin(*key).error(key, problem)
+            raise self._paths.error(key, problem)
 
     def _params(self, key: Key, value: Any) -> Any:
         if isinstance(value, dict):
@@ -192,83 +177,29 @@ class _Gatherer:
             return [self._params((*key, index), item) for index, item in enumerate(value)]
         if not isinstance(value, str) or not value.strip("./\\~") or not value.isprintable():
             return value
-        path = self._anchored(key, value)
+        path = self._paths.anchored(key, value)
         typed = self._settings.origin(*key).file is None
-        if value.partition("/")[0] in self._data.values():
+        if value.partition("/")[0] in self._paths.data.values():
             return value
         if os.path.exists(path):
-            if name := self._within_data(path):
+            if name := self._paths.within_data(path):
                 return name
             if is_left_out(path) and not (typed and "/" in value):
                 return value
         elif not typed or value in self._private or not _SURELY_A_PATH.fullmatch(value):
             return value
-        return self._bring_in(key, self._existing(key, value))
+        return self._bring_in(key, self._paths.existing(key, value))
 
     def _bring_in(self, key: Key, path: Path) -> str:
         """Make a file or folder private, and return its name there."""
-        name = self._place(path)
+        name = self._paths.place(path)
         if name is None:
             taken = {PurePosixPath(other).parts[0] for other in self._private}
             name = path.name
             while name in taken:
                 name = f"given_{name}"
-        listing = self._listing(key, path, name, DATA)
+        listing = self._paths.listing(key, path, name, DATA)
         self._private |= listing
         if key[0] == "params":
             self._param_files.update(listing.values())
         return name or "."
-
-    def _place(self, path: Path) -> str | None:
-        """Return a path's name within the task's folder, or None if it lies elsewhere."""
-        for spelling in (path, real(path.parent) / path.name):
-            if spelling.is_relative_to(self._root):
-                return "/".join(spelling.relative_to(self._root).parts)
-        return None
-
-    def _listing(self, key: Key, path: Path, name: str, allowance: Allowance) -> dict[str, Path]:
-        if path.is_file():
-            return {name: real(path)}
-        origin = self._settings.origin(*key)
-        files = list_files(path, allowance, origin.folder if origin.file else None, self._data)
-        return {str(PurePosixPath(name, inner)): target for inner, target in files.items()}
-
-    def _file(self, key: Key, text: str) -> Path:
-        path = self._existing(key, text)
-        if not path.is_file():
-            raise self._settings.origin(*key).error(key, f"{text!r} is a folder. Name a file.")
-        return path
-
-    def _existing(self, key: Key, text: str) -> Path:
-        """Return the file or folder that a setting names, if its layer may name it."""
-        origin = self._settings.origin(*key)
-        if not text.isprintable():
-            raise origin.error(key, f"{text[:60]!r} is not a path. Name a file.")
-        path = self._anchored(key, text)
-        if origin.file and not real(path).is_relative_to(origin.folder):
-            raise origin.error(
-                key,
-                f"{text!r} leads outside {origin.folder}. "
-                "Copy it into that folder, or give this setting as an override.",
-            )
-        if origin.file and any(map(is_secret, real(path).relative_to(origin.folder).parts)):
-            raise origin.error(key, f"{text!r} may hold keys, so a task cannot use it.")
-        if not os.path.exists(path):
-            raise origin.error(key, f"{text!r} does not exist in {origin.folder}.{_similar(path)}")
-        if not path.is_file() and not path.is_dir():
-            raise origin.error(key, f"{text!r} is neither a regular file nor a folder.")
-        if name := self._within_data(path):
-            raise origin.error(key, f"{text!r} is already in data, as {name}. Keep them apart.")
-        return path
-
-    def _anchored(self, key: Key, text: str) -> Path:
-        folder = self._settings.origin(*key).folder
-        return Path(os.path.normpath(folder / os.path.expanduser(text)))
-
-
-def _similar(path: Path) -> str:
-    try:
-        match = nearest(path.name, os.listdir(path.parent))
-    except OSError:
-        return ""
-    return f" Did you mean {match!r}?" if match else ""

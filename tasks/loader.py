@@ -9,6 +9,7 @@ from atoll.sandbox.interface import Files
 from atoll.tasks.consent import Trust, require_consent
 from atoll.tasks.folder import JOURNAL, PROGRAM, list_files, read_files, real
 from atoll.tasks.gather import gather
+from atoll.tasks.ignoring import Ignored
 from atoll.tasks.layers import Layer, arguments, command_line, file_layer, own_file
 from atoll.tasks.settings import Settings
 from atoll.tasks.spec import OFFLINE, Budget, Spec, SpecError
@@ -131,7 +132,9 @@ def read_program(task: Task, path: Path) -> Files:
         raise SpecError(f"{path} is a run. Its winning program is {path / 'best'}.")
     if task.source.is_relative_to(real(path)):
         raise SpecError(f"{path} holds the task's hidden files. Name the program alone.")
-    files = read_files(list_files(path, PROGRAM), PROGRAM, path)
+    is_winner = os.path.exists(real(path).parent / JOURNAL) and real(path).name == "best"
+    ignored = None if is_winner else Ignored(path, task.source.parent)
+    files = read_files(list_files(path, PROGRAM, ignored=ignored), PROGRAM, path)
     if not files or (task.main_file and task.main_file not in files):
         raise SpecError(f"{path} holds no {task.main_file or 'files'}. Name the program itself.")
     return files

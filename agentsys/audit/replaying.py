@@ -48,7 +48,9 @@ async def replay(
     with Recording(folder) as journal:
         final = read_notebook(journal).state
         if not 0 <= after < final.seq:
-            raise SpecError(f"Cannot begin after event {after}: this run's last event is {final.seq}.")
+            raise SpecError(
+                f"Cannot begin after event {after}: this run's last event is {final.seq}."
+            )
         permission, tape = (
             Permission(journal, final.spec, overrides, trust),
             Tape(journal, final.seq),

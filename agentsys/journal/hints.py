@@ -17,5 +17,7 @@ def leave_hint(folder: Path, text: str, island: int | None = None) -> None:
     with Journal(folder, "rw") as journal:
         islands = State.first_event(journal).task.spec.search.islands
         if island is not None and island not in range(islands):
-            raise SpecError(f"There is no island {island}: this run's islands are 0 to {islands - 1}.")
+            raise SpecError(
+                f"There is no island {island}: this run's islands are 0 to {islands - 1}."
+            )
         journal.append(Hinted(island=island, text=text), journal.elapsed())

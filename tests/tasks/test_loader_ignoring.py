@@ -1,0 +1,83 @@
+"""A program's folder is taken as git would take it."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from atoll.tasks.loader import load_task, read_program
+from tests.support.task_folders import make_task, refusal, write
+
+SOURCES = [
+    "main.c",
+    "main.o",
+    "keep.o",
+    "build/out",
+    "build/keep",
+    "lib/a.c",
+    "lib/a.o",
+    "lib/build",
+]
+
+
+def folder_task(parent, files):
+    task = make_task(parent, files={f"src/{name}": "" for name in SOURCES} | files)
+    spec = task / "task.yaml"
+    spec.write_text(spec.read_text().replace("program.py", "src"))
+    return task
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"fit/src": "*.o\n!keep.o\nbuild/"},
+        {"fit/src": "\ufeff*.o\r\n# main.c\r\n/build\r\n"},
+        {"fit/src": "*\n!*/\n!*.c"},
+        {"fit/src": "build/**\n!build/keep"},
+        {"fit/src": "build/\n!build/keep"},
+        {"fit/src": "!\n[z-a]\nmain.c\\\n*.o"},
+        {".": "*.o\nfit/src/build", "fit/src/lib": "!a.o"},
+        {".": "*.c", "fit": "!main.c\nsrc/lib/"},
+    ],
+)
+def test_it_holds_what_git_would_add(tmp_path, rules):
+    task = folder_task(tmp_path, {})
+    write(tmp_path, {f"{folder}/.gitignore": text for folder, text in rules.items()})
+    options = {"env": {"PATH": os.environ["PATH"]}, "text": True}
+    subprocess.check_output(["git", "init", "--quiet", tmp_path], **options)
+    listing = ["git", "-C", task / "src", "ls-files", "--others", "--exclude-standard"]
+    expected = set(subprocess.check_output(listing, **options).split())
+
+    loaded = load_task(task)
+
+    assert set(loaded.program) == set(read_program(loaded, task / "src")) == expected
+    assert not expected >= set(SOURCES)
+
+
+def test_ignored_data_is_still_gathered_and_the_user_hears_what_is_not(tmp_path):
+    task = folder_task(tmp_path, {".gitignore": "*.csv\n*.o", "test.csv": "1", "train.csv": "2"})
+    loaded = load_task(task, {"public": [str(task / "train.csv")]})
+    assert "test.csv" in loaded.private and "train.csv" in loaded.public
+    assert loaded.notes == (
+        "Left out of the program, as .gitignore says: keep.o, lib/a.o, main.o.",
+    )
+
+
+@pytest.mark.parametrize("rules", ["*", "fit/", "src"])
+def test_rules_that_ignore_the_whole_folder_are_not_for_it(tmp_path, rules):
+    write(tmp_path, {".git/HEAD": "", ".gitignore": rules})
+    assert set(load_task(folder_task(tmp_path, {})).program) == set(SOURCES)
+
+
+def test_what_is_ignored_does_not_count_toward_the_limit(tmp_path):
+    products = {f"src/build/{number}": "" for number in range(2500)}
+    assert "too large" in refusal(folder_task(tmp_path, products))
+    assert "main.c" in load_task(folder_task(tmp_path, {".gitignore": "build/"})).program
+
+
+def test_a_runs_winner_is_read_whole(tmp_path):
+    task = load_task(folder_task(tmp_path, {}))
+    files = {"journal.sqlite": "", "best/.gitignore": "*.txt", "best/table.txt": ""}
+    assert "table.txt" in read_program(task, write(tmp_path / "run", files) / "best")
