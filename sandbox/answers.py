@@ -10,7 +10,8 @@ _MAX_ITEMS = 1_000_000  # Decoding holds up the host's event loop.
 
 
 class Answers:
-    def __init__(self, answer: Answer | None) -> None:
+    def __init__(self, answer: Answer | None, max_bytes: int = wire.MAX_BYTES) -> None:
+        self._max_bytes = max_bytes
         self.are_given = answer is not None
         self._answer = answer
         self._given: list[tuple[bytes, asyncio.Task[Plain]]] = []
@@ -36,10 +37,12 @@ class Answers:
         await asyncio.gather(*(reply for _, reply in self._given), return_exceptions=True)
 
     async def _ask(self, question: bytes) -> Plain:
-        return await self._answer(decode_untrusted(question)) if self._answer else None
+        if self._answer is None:
+            return None
+        return await self._answer(decode_untrusted(question, self._max_bytes))
 
 
-def decode_untrusted(untrusted: bytes | None) -> Plain:
+def decode_untrusted(untrusted: bytes | None, max_bytes: int = wire.MAX_BYTES) -> Plain:
     with suppress(wire.WireError):
-        return wire.decode(untrusted or b"", max_items=_MAX_ITEMS)
+        return wire.decode(untrusted or b"", max_bytes, _MAX_ITEMS)
     return None

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from atoll.sandbox import wire
 from atoll.sandbox.answers import Answers
 from atoll.sandbox.cluster.attempt import attempt
 from atoll.sandbox.cluster.bridge import Bridge, order
@@ -74,7 +75,7 @@ class ClusterSandbox:
             self._bridge.send("hand", node.identity)
 
     async def run(self, job: Job, answer: Answer | None = None) -> Result:
-        answers = Answers(answer)
+        answers = Answers(answer, wire.RELAYED_BYTES)
         try:
             for tries in range(_ATTEMPTS):
                 seat = await self._roster.seat(alone=job.alone, first=tries > 0)

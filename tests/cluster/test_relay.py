@@ -1,0 +1,94 @@
+"""A real node's program behind its real relay. A few lines here stand in for Ray."""
+
+import asyncio
+
+import pytest
+
+from atoll.sandbox import wire
+from atoll.sandbox.cluster.bridge import Bridge
+from atoll.sandbox.cluster.programs import edition
+from atoll.sandbox.cluster.relay import Relay
+from atoll.sandbox.opening import open_sandbox
+from tests.sandbox.harness import EVALUATOR, Venue, job, returned, value_of
+
+ZEROS = 1000
+# A job writes its own bytes. Here each zero takes 5 of them, and 9 when it is encoded again.
+AT_THE_LIMIT = f"""
+from atoll.sandbox import wire
+wire._ATOMS[int] = lambda _: b"I" + bytes(4)
+zeros = [None, *[0] * {ZEROS}]
+full = (zeros, bytes(wire.MAX_BYTES - 16 - len(wire.encode((zeros, b"")))))
+"""
+
+
+class OneNode:
+    """Does what the bridge and its driver do, for a cluster of this machine alone."""
+
+    def __init__(self, folder):
+        self._relay = Relay([edition(), str(folder)])
+        self._news = asyncio.Queue()
+        self._news.put_nowait(("found", "node", "127.0.0.1", 1))
+        self._news.put_nowait(("looked",))
+        self._reading = asyncio.create_task(self._read())
+
+    async def _read(self):
+        while data := await asyncio.to_thread(self._relay.read):
+            self._news.put_nowait(("from", "node", data))
+        self._news.put_nowait(("ended", "node", self._relay.last_words()))
+        self._news.put_nowait(None)
+
+    def send(self, *message):
+        match message:
+            case ("to", _, data):
+                self._relay.write(data)
+            case ("keep", data):
+                self._kept = data
+            case ("hand", _):
+                self._relay.write(self._kept)
+
+    async def receive(self):
+        if (news := await self._news.get()) is None:
+            raise EOFError
+        return news
+
+    def end(self):
+        pass
+
+    async def close(self):
+        await self._reading
+        return self._relay.last_words()
+
+
+@pytest.fixture
+async def cluster(tmp_path, monkeypatch):
+    async def start(_address):
+        return OneNode(tmp_path)
+
+    monkeypatch.setattr(Bridge, "start", start)
+    async with open_sandbox(Venue("native").setup(ray="auto")) as sandbox:
+        yield sandbox
+
+
+def assert_outgrew_the_limit(value):
+    assert value[0] == [None, *[0] * ZEROS]
+    with pytest.raises(wire.WireError, match="larger than"):
+        wire.encode(value)
+
+
+async def test_a_result_that_grows_past_the_limit_on_its_way_arrives_whole(cluster):
+    assert_outgrew_the_limit(await value_of(cluster, AT_THE_LIMIT + "result = full"))
+
+
+async def test_so_does_a_question(cluster):
+    async def answer(question):
+        assert_outgrew_the_limit(question)
+        return "heard"
+
+    asking = job(AT_THE_LIMIT + "result = cell.ask_host(full)", EVALUATOR)
+    assert returned(await cluster.run(asking, answer)) == "heard"
+
+
+async def test_a_result_over_the_limit_costs_its_job_and_not_the_node(cluster):
+    result = await cluster.run(job(f"result = bytes({wire.MAX_BYTES + 1})"))
+    assert result.value is None and result.ending.exit_code != 0
+    assert await value_of(cluster, "result = 6 * 7") == 42
