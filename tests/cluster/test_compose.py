@@ -132,7 +132,8 @@ def test_it_asks_for_no_privilege_and_publishes_one_port_on_loopback(tasks):
 
 
 def test_one_up_searches_in_a_sandbox_and_the_next_goes_on(compose):
-    assert "Sandbox: native." in compose.search("budget.commits=2 search.islands=2")
+    # In a stranger's run, this cap would need consent at the next `up`.
+    assert "Sandbox: native." in compose.search("budget.commits=2 budget.usd=50 search.islands=2")
     (run,) = compose.runs()
     first = compose.commits(run)
     assert len(first) == 3
