@@ -39,6 +39,7 @@ def with_changes(task: Task, as_loaded: Task) -> Task:
     now = {**task.private, **_originals(task), **read_files(added, TASK, folder)}
     return replace(
         as_loaded,
+        source=task.source,
         spec=spec,
         private=now,
         public={name: now.get(name, old) for name, old in as_loaded.public.items()},

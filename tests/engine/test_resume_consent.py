@@ -10,7 +10,16 @@ import pytest
 import atoll as api
 from tests.audit.journals import copied, forge
 from tests.support.model_server import ModelServer
-from tests.support.runs import NATIVE, PRICED, atoll, atoll_process, climber, search, summary_of
+from tests.support.runs import (
+    NATIVE,
+    PRICED,
+    atoll,
+    atoll_process,
+    climber,
+    events_of,
+    search,
+    summary_of,
+)
 from tests.support.tasks import EVALUATOR, write_task
 
 NO_COMMITS = "budget.commits=0"
@@ -136,8 +145,10 @@ def test_a_terminal_is_asked(task, change_machines, answer, status):
         assert b"budget.usd: 50.0 allows" in screen.read(4096)
 
 
-def test_rescoring_reads_only_folders_that_the_user_named(task, change_machines):
-    run = started(task)
+def test_rescoring_reads_only_folders_that_the_user_named(task, tmp_path, change_machines):
+    run, other = started(task), write_task(tmp_path / "other")
+    (other / "diary.txt").write_text("mine")
+    forge(run, "start", 0, "task.source", str(other / "task.yaml"))
     (task / "evaluate.py").write_text(f"{EVALUATOR}\n# changed\n")
     change_machines()
     summary_of("resume", run)
@@ -146,6 +157,7 @@ def test_rescoring_reads_only_folders_that_the_user_named(task, change_machines)
     summary_of("resume", run, "--rescore", "--trust")
     (task / "evaluate.py").write_text(f"{EVALUATOR}\n# changed again\n")
     summary_of("resume", run, "--rescore")
+    assert "diary.txt" not in atoll("log", run, "--jsonl").stdout
 
 
 def test_bills_below_zero_do_not_lift_the_cap(run, change_machines):
@@ -155,8 +167,8 @@ def test_bills_below_zero_do_not_lift_the_cap(run, change_machines):
 
 
 def test_a_file_name_in_the_journal_cannot_leave_the_run(run, tmp_path):
-    digest = json.loads(atoll("log", run, "--jsonl").stdout.partition("\n")[0])["task"]["program"]
-    forge(run, "commit", 1, "files", {"../../planted": digest["program.py"]})
+    digest = events_of(run, "commit")[0]["files"]["program.py"]
+    forge(run, "commit", 1, "files", {"../../planted": digest})
     assert "names a file" in refusal(run)
     assert not (tmp_path / "planted").exists()
 

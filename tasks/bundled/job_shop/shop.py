@@ -117,14 +117,12 @@ class Orders:
 
 def _scenario(name: str, pair: Any) -> Scenario:
     numbers = isinstance(pair, list) and all(type(value) in (int, float) for value in pair)
-    require_param(
-        name, pair, numbers and len(pair) == 2, "[utilization, due factor], as in [0.85, 2]"
-    )
+    wanted = "[utilization, due factor], as in [0.85, 2]"
+    require_param(name, pair, numbers and len(pair) == 2, wanted)
     utilization, due_factor = pair
     stable = MIN_UTILIZATION <= utilization < 1
-    require_param(
-        f"{name}.0", utilization, stable, f"a utilization from {MIN_UTILIZATION} to below 1"
-    )
+    wanted = f"a utilization from {MIN_UTILIZATION} to below 1"
+    require_param(f"{name}.0", utilization, stable, wanted)
     within = 0 <= due_factor <= MAX_DUE_FACTOR
     require_param(f"{name}.1", due_factor, within, f"a due factor from 0 to {MAX_DUE_FACTOR}")
     return Scenario(utilization, due_factor)
