@@ -9,6 +9,7 @@ from atoll.sandbox.interface import Files
 from atoll.tasks.consent import Trust, require_consent
 from atoll.tasks.folder import JOURNAL, PROGRAM, list_files, read_files, real
 from atoll.tasks.gather import gather
+from atoll.tasks.ignoring import Ignored
 from atoll.tasks.layers import Layer, arguments, command_line, file_layer, own_file
 from atoll.tasks.settings import Settings
 from atoll.tasks.spec import OFFLINE, Budget, Spec, SpecError
@@ -24,6 +25,7 @@ __all__ = [
     "REVISABLE",
     "Overrides",
     "bundled_tasks",
+    "layer_of",
     "load_layered",
     "load_task",
     "presets",
@@ -64,7 +66,7 @@ def load_task(
 ) -> Task:
     """Read a bundled task, a folder or a YAML file; lay the preset over it, then the overrides."""
     named = [] if preset is None else [file_layer(_find_preset(preset))]
-    return load_layered(task, [*named, _layer_of(overrides)], trust)
+    return load_layered(task, [*named, layer_of(overrides)], trust)
 
 
 def load_layered(task: str | Path, layers: Sequence[Layer], trust: Trust) -> Task:
@@ -97,7 +99,7 @@ def revise(spec: Spec, overrides: Overrides, *, commits_made: int | None = None)
     A run that had `offline`'s half minute loses it when given commits or an LLM. With an LLM and no
     new budget it gets the default number of commits on top of `commits_made`, if that is known.
     """
-    layer = _layer_of(overrides)
+    layer = layer_of(overrides)
     settings = Settings(spec.model_dump(mode="json"))
     settings.lay(layer)
     revised = _anchor_programs(settings.spec(), settings)
@@ -130,13 +132,15 @@ def read_program(task: Task, path: Path) -> Files:
         raise SpecError(f"{path} is a run. Its winning program is {path / 'best'}.")
     if task.source.is_relative_to(real(path)):
         raise SpecError(f"{path} holds the task's hidden files. Name the program alone.")
-    files = read_files(list_files(path, PROGRAM), PROGRAM, path)
+    is_winner = os.path.exists(real(path).parent / JOURNAL) and real(path).name == "best"
+    ignored = None if is_winner else Ignored(path, task.source.parent)
+    files = read_files(list_files(path, PROGRAM, ignored=ignored), PROGRAM, path)
     if not files or (task.main_file and task.main_file not in files):
         raise SpecError(f"{path} holds no {task.main_file or 'files'}. Name the program itself.")
     return files
 
 
-def _layer_of(overrides: Overrides) -> Layer:
+def layer_of(overrides: Overrides) -> Layer:
     return arguments(overrides) if isinstance(overrides, Mapping) else command_line(overrides)
 
 
@@ -204,7 +208,7 @@ def _find_preset(preset: str) -> Path:
         return shipped[preset]
     if os.path.exists(path := os.path.expanduser(preset)):
         return Path(path)
-    raise SpecError(f"--preset: {preset!r} is no file or preset. {suggest(preset, shipped)}")
+    raise SpecError(f"preset: {preset!r} is no file or preset. {suggest(preset, shipped)}")
 
 
 def _anchor_programs(spec: Spec, settings: Settings) -> Spec:
