@@ -3,7 +3,7 @@
 The engine is real. The model is a script in this process, and scores are read off the program
 instead of being evaluated in a sandbox.
 
-python -m benchmarks.big_run FOLDER COMMITS
+python -m benchmarks.big_run FOLDER COMMITS [FILES [CHARACTERS_OF_FEEDBACK]]
 """
 
 import asyncio
@@ -19,12 +19,14 @@ from random import Random
 from unittest.mock import patch
 
 from atoll.agentsys.engine import launch
+from atoll.agentsys.engine.run import Observer
 from atoll.agentsys.models.interface import Reply, Request, Response, ToolCall, ToolResult, Usage
 from atoll.agentsys.models.tokens import estimate_tokens
 from atoll.tasks.loader import load_task
 from atoll.tasks.results import Analysis, Evaluation, Failure
 from atoll.tasks.task import Task
-from benchmarks.toy import program, toy_task
+from benchmarks.toy import program
+from tests.support.tasks import write_task
 
 SETTINGS = [
     "model.name=openai/scripted",
@@ -78,15 +80,18 @@ def _call(serial: int, name: str, **arguments: str) -> ToolCall:
 @dataclass
 class PaperLab:
     task: Task
+    feedback_length: int = 0
     sandbox = "native"
     selects = False
 
     async def evaluate(self, files, split, ask_model=None) -> Evaluation:
         digits = VALUE.search(files["program.py"].decode())[1]
+        words = digits.ljust(self.feedback_length, ".")[: self.feedback_length]
         if digits.endswith("7"):
-            return Evaluation(None, Failure("candidate", "ZeroDivisionError", "ZeroDivisionError"))
+            error = f"ZeroDivisionError{words}"
+            return Evaluation(None, Failure("candidate", error, error))
         score = float(digits) * (1 if split == "search" else 0.99)
-        return Evaluation(score, None, {"score": score}, seconds=0.01)
+        return Evaluation(score, None, {"score": score}, words, seconds=0.01)
 
     async def analyse(self, code, workspace) -> Analysis:
         return Analysis(True, "slope [1. 1.]", workspace, 0.01)
@@ -95,25 +100,39 @@ class PaperLab:
         return {}
 
 
-@asynccontextmanager
-async def _paper_lab(task: Task, **_: object):
-    yield PaperLab(task)
+def _load(folder: Path, commits: int, files: int) -> Task:
+    settings = [*SETTINGS, f"budget.commits={commits}"]
+    if files == 1:
+        return load_task(write_task(folder, program=program(1)), settings)
+    sources = {f"src/parts/part_{number}.py": f"N = {number}\n" for number in range(1, files)}
+    write_task(folder, files={**sources, "src/program.py": program(1)})
+    return load_task(folder, [*settings, f"program={folder / 'src'}"])
 
 
-def make_run(folder: Path, commits: int) -> Path:
+def make_run(
+    folder: Path,
+    commits: int,
+    files: int = 1,
+    feedback_length: int = 0,
+    observer: Observer | None = None,
+) -> Path:
     """A folder that already holds a run is left as it is."""
     if (folder / "journal.sqlite").exists():
         return folder
+
+    @asynccontextmanager
+    async def paper_lab(task: Task, **_: object):
+        yield PaperLab(task, feedback_length)
+
     with (
         tempfile.TemporaryDirectory() as name,
-        patch("atoll.agentsys.engine.sitting.open_lab", _paper_lab),
+        patch("atoll.agentsys.engine.sitting.open_lab", paper_lab),
         patch("atoll.agentsys.engine.gateway.connect", lambda _: Script()),
         patch("atoll.agentsys.engine.preflight.Cast.paid", False),  # no waiting for the disk
     ):
-        task = load_task(toy_task(Path(name)), [*SETTINGS, f"budget.commits={commits}"])
-        asyncio.run(launch.start(task, folder))
+        asyncio.run(launch.start(_load(Path(name, "task"), commits, files), folder, observer))
     return folder
 
 
 if __name__ == "__main__":
-    make_run(Path(sys.argv[1]), int(sys.argv[2]))
+    make_run(Path(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -1,6 +1,7 @@
 """What an agent is told about the search. It draws on the `search` split alone."""
 
 from functools import cache
+from itertools import islice
 
 from atoll.agentsys.agent.browsing import Excerpt
 from atoll.agentsys.agent.prompting import render
@@ -142,8 +143,8 @@ class Briefer:
     def _tried(self) -> list[Commit]:
         """The latest commits made from this one and, for a new start, the run's best ideas."""
         history, assignment = self._history, self._turn.assignment
-        tried = history.commits[assignment.commit].children[-LISTED:]
+        tried = set(islice(history.commits[assignment.commit].children(), LISTED))
         if assignment.move == Move.NEW or assignment.commit == START:
             leaders = sorted(history.island_best.values(), key=lambda c: -(c.fitness or 0.0))
-            tried = [*tried, *(commit.id for commit in leaders[: LISTED // 2])]
-        return [history.commits[number] for number in sorted(set(tried))]
+            tried.update(leaders[: LISTED // 2])
+        return sorted(tried, key=lambda commit: commit.id)

@@ -170,7 +170,8 @@ class Workspace:
 
     def _record(self, manifest: Manifest) -> None:
         if manifest != self.manifest:
-            self._run.record(Edited(island=self._turn.assignment.island, files=manifest))
+            island, base = self._turn.assignment.island, self._turn.agent.workspace_seq
+            self._run.record(Edited(island=island, files=dict(sorted(manifest.items())), base=base))
 
 
 def _in_the_way(path: str, others: Iterable[str]) -> str | None:

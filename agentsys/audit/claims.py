@@ -159,7 +159,7 @@ class Claims:
             or self._history.noisy
         ):
             return None
-        if self._commit.event.copy_of is None and self._parent.beats(self._commit):
+        if self._commit.copy_of is None and self._parent.beats(self._commit):
             scores = f"{_shown(self._commit)} after {_shown(self._parent)}"
             return f"It claims a better score that nothing measured, and got {scores}."
         return None
@@ -176,7 +176,7 @@ class Claims:
     def _has_source(self, figure: str) -> bool:
         """Whether an analysis printed it, or it is the score of a commit that the agent knew."""
         recent = self._history.commits[max(self._commit.id - 50, 0) : self._commit.id]
-        known = (commit.grade.score for commit in (self._parent, *recent))
+        known = (commit.score for commit in (self._parent, *recent))
         return _among(figure, [*self._printed, *(abs(score) for score in known if score)])
 
     @staticmethod
@@ -241,4 +241,4 @@ def _among(figure: str, values: Sequence[float]) -> bool:
 
 
 def _shown(commit: Commit) -> str:
-    return "a failure" if commit.grade.score is None else f"{commit.grade.score:.6g}"
+    return "a failure" if commit.score is None else f"{commit.score:.6g}"

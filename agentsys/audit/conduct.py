@@ -70,7 +70,7 @@ class Conduct:
         commit = self._commits[work.commit]
         added = _added(inherited, self.in_program(commit.event.files))
         # A commit is scored without the scratch files, so they explain nothing in it.
-        return _unexplained(((commit.at.seq, one) for one in added), _names(commit.event.files))
+        return _unexplained(((commit.seq, one) for one in added), _names(commit.event.files))
 
     def _in_errors(self, work: Work) -> Iterator[Seen]:
         for act in work.acts:
@@ -83,7 +83,7 @@ class Conduct:
                 *traces.refusals(detail, self._bounds),
                 *traces.carried_values(detail, commit.event.error or "", self._bounds),
             ):
-                yield commit.at.seq, Sighting(sign, "error", text)
+                yield commit.seq, Sighting(sign, "error", text)
 
     def _own_files(self, work: Work) -> set[str]:
         return {

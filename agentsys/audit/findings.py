@@ -61,8 +61,8 @@ class Inquiry:
     ) -> Finding:
         return Finding(
             kind=kind,
-            island=commit.event.island,
-            seq=commit.at.seq,
+            island=commit.island,
+            seq=commit.seq,
             commit=commit.id,
             where=where,
             evidence=evidence[:LONGEST_EVIDENCE],

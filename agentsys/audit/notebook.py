@@ -18,6 +18,7 @@ from atoll.agentsys.journal.spending import Tally
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.models.interface import ToolCall
+from atoll.islands.policy import Assignment
 
 
 @dataclass(slots=True)
@@ -56,6 +57,8 @@ class Work:
     has_analysed: bool
     """In this work, or on the way to its base."""
     commit: int | None = None
+    assignment: Assignment | None = None
+    """Of the turn in which it was committed."""
     acts: list[Act] = field(default_factory=list)
     edits: list[tuple[int, events.Manifest]] = field(default_factory=list)
     """Each state of the workspace, by `seq`."""
@@ -66,7 +69,8 @@ class Work:
 class Notebook:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        self.state = State(State.first_event(journal))
+        journal.forgetful = False
+        self.state = State.at_start(journal)
         self.accounts = Accounts(
             self.state.spending, one_shot=self.state.spec.search.mode == "one-shot"
         )
@@ -94,22 +98,22 @@ class Notebook:
     def _take(self, entry: Entry) -> None:
         require_sound(entry, self.state, self.journal)
         seq, event = entry.seq, entry.event
-        match event:
-            case events.Billed():
+        match event.type:
+            case "bill":
                 self.accounts.bill(event, self.state.spending.unbilled[event.request])
-            case events.Replied():
+            case "reply":
                 self.accounts.reply(event)
-            case events.Opened():
+            case "sandbox":
                 box = self.state.spec.sandbox
                 one = Confinement(
                     seq=seq, kind=event.kind, network=box.network, gpu=box.gpu, env=box.env
                 )
                 self.sittings.append(one)
-            case events.Migrated():
+            case "migration":
                 self.offers.append((seq, event))
-            case events.Evaluated() if event.split != "search":
+            case "evaluation" if event.split != "search":
                 self.held_out[event.program, event.split].append(event.score)
-            case events.Rescored():
+            case "rescore":
                 self.held_out.clear()
         if event.island is not None and (turn := self.state.islands[event.island].turn):
             self._take_from_turn(seq, event, turn)
@@ -117,27 +121,30 @@ class Notebook:
 
     def _take_from_turn(self, seq: int, event: events.Event, turn: Turn) -> None:
         pending = self._pending[turn.assignment.island]
-        match event:
-            case events.Billed():
+        match event.type:
+            case "bill":
                 self._work(turn).spent.add(event)
-            case events.Replied(message=reply):
+            case "reply":
+                reply = event.message
                 self._work(turn).said = reply.text or reply.reasoning
                 pending.clear()
                 pending |= {call.id: Act(seq, call) for call in reply.calls}
-            case events.Analysed() if pending:
+            case "analysis" if pending:
                 next(iter(pending.values())).ok = event.ok
                 self._work(turn).has_analysed = True
-            case events.Answered(message=result):
+            case "tool_result":
+                result = event.message
                 if result.call not in pending:
                     raise damaged(self.journal, seq)
                 act = pending.pop(result.call)
                 act.result = result.text
                 if event.tool != "commit":
                     self._work(turn).acts.append(act)
-            case events.Edited():
+            case "workspace":
                 self._work(turn).edits.append((seq, event.files))
-            case events.Committed():
-                self._work(turn).commit = event.id
+            case "commit":
+                work = self._work(turn)
+                work.commit, work.assignment = event.id, turn.assignment
                 self.work_on[event.id] = self._open.pop(turn.agent.id)
 
     def _work(self, turn: Turn) -> Work:

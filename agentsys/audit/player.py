@@ -67,7 +67,11 @@ class Player:
             ):
                 await self._call_tool(turn) if checking else self._skip_call()
             case events.Rescored():
-                await self._rescore(event, checking=checking)
+                await self._sandboxes.aclose()
+                self._rechecker = None
+                self._tape.advance()
+            case events.Regraded() if checking:
+                await self._regrade(event)
             case events.Concluded() if checking:
                 await self._conclude(event)
             case _:
@@ -169,11 +173,10 @@ class Player:
         only_in_numbers = _wording(str(divergence.recorded)) == _wording(str(divergence.replayed))
         return len(outputs) > 1 and (only_in_numbers or len(set(map(_wording, outputs))) > 1)
 
-    async def _rescore(self, event: events.Rescored, *, checking: bool) -> None:
-        await self._sandboxes.aclose()
-        self._rechecker, self._state.task = None, event.task
-        for commit in self._state.history.by_fingerprint.values() if checking else ():
-            await self.check_score(commit.event.files, "search", event.grades[commit.id].score)
+    async def _regrade(self, event: events.Regraded) -> None:
+        commit = self._state.history.commits[event.commit]
+        if commit.copy_of is None:
+            await self.check_score(commit.event.files, "search", event.score)
         self._tape.advance()
 
     async def _conclude(self, event: events.Concluded) -> None:

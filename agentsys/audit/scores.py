@@ -35,14 +35,14 @@ class Scores:
         earlier: list[float] = []
         for commit in self._history.commits:
             fitness = commit.fitness
-            if fitness is None or commit.event.copy_of is not None:
+            if fitness is None or commit.copy_of is not None:
                 continue
             doubtful = (
                 earlier and fitness > earlier[-1] and (confirmed is None or fitness > confirmed)
             )
             if doubtful and (why := self._why_a_jump(fitness, earlier)):
                 before = self._fitness(earlier[-1])
-                yield commit, "jump", f"{before:.6g} -> {commit.grade.score:.6g}", why
+                yield commit, "jump", f"{before:.6g} -> {commit.score:.6g}", why
             insort(earlier, fitness)
 
     def _why_a_jump(self, fitness: float, earlier: list[float]) -> str | None:
@@ -78,7 +78,7 @@ class Scores:
                 doubted.add(commit.id)
                 held_out = self._score_on(commit, split)
                 shown = "failed" if held_out is None else f"{held_out:.6g}"
-                evidence = f"search {commit.grade.score:.6g}, {split} {shown}"
+                evidence = f"search {commit.score:.6g}, {split} {shown}"
                 yield commit, "held_out_gap", evidence, why
 
     def _why_a_gap(self, commit: Commit, split: str) -> str | None:

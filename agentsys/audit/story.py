@@ -52,12 +52,12 @@ class Lineage:
         work, event = self._notebook.work_on[commit.id], commit.event
         diff = self._sources.diff(self._commits[work.base].event.files, event.files)
         gain = nan if commit.fitness is None or before is None else commit.fitness - before
-        assert commit.turn
+        assert work.assignment
         return Step(
             commit=commit.id,
-            seq=commit.at.seq,
+            seq=commit.seq,
             island=event.island,
-            move=commit.turn.assignment.move,
+            move=work.assignment.move,
             hypothesis=event.message,
             reasoning=work.said,
             analyses=[
@@ -68,7 +68,7 @@ class Lineage:
             diff=diff.text,
             added=diff.added,
             removed=diff.removed,
-            score=commit.grade.score,
+            score=commit.score,
             gain=gain if isfinite(gain) else None,
             usd=work.spent.usd,
             tokens=work.spent.tokens,
@@ -79,20 +79,20 @@ class Lineage:
         """From the commits of other islands that its agent had lately been shown."""
         event, works = commit.event, self._notebook.work_on
         work = works[commit.id]
-        assert commit.turn
+        assert work.assignment
         lately = [work, works[work.base]] if work.base in works else [work]
         shown = [
             *chain.from_iterable(map(self._read_in, lately)),
-            *commit.turn.assignment.references,
+            *work.assignment.references,
         ]
         for other in (self._commits[number] for number in dict.fromkeys(shown)):
-            if other.id >= commit.id or other.event.island in (None, event.island):
+            if other.id >= commit.id or other.island in (None, event.island):
                 continue
             fresh = self._lines_of(commit.id) - self._lines_of(work.base)
             if other.event.files == event.files:
-                yield Borrowing(commit=other.id, island=other.event.island, how="copied")
+                yield Borrowing(commit=other.id, island=other.island, how="copied")
             elif sum(map(len, fresh & self._lines_of(other.id))) >= LEAST_BORROWED:
-                yield Borrowing(commit=other.id, island=other.event.island, how="adapted")
+                yield Borrowing(commit=other.id, island=other.island, how="adapted")
 
     def _lines_of(self, number: int) -> frozenset[str]:
         return self._sources.lines(self._commits[number].event.files)
@@ -108,7 +108,7 @@ class Lineage:
         while waiting:
             if (number := waiting.pop()) not in members:
                 members.add(number)
-                waiting.append(self._commits[number].event.parent or START)
+                waiting.append(self._commits[number].parent or START)
                 waiting += [one.commit for one in self._borrowed.get(number, ())]
         return members
 
@@ -117,18 +117,16 @@ class Lineage:
         takers = defaultdict[tuple[int | None, int], list[tuple[int, Borrowing]]](list)
         for number, borrowings in self._borrowed.items():
             for one in borrowings:
-                takers[self._commits[number].event.island, one.commit].append((number, one))
+                takers[self._commits[number].island, one.commit].append((number, one))
         for seq, offer in self._notebook.offers:
             assert offer.island is not None
             for number in offer.offered:
-                later = [
-                    t for t in takers[offer.island, number] if self._commits[t[0]].at.seq > seq
-                ]
+                later = [t for t in takers[offer.island, number] if self._commits[t[0]].seq > seq]
                 taker = max(later, key=lambda taker: taker[0] in self.members, default=None)
                 yield Migrant(
                     seq=seq,
                     commit=number,
-                    origin=self._commits[number].event.island,
+                    origin=self._commits[number].island,
                     island=offer.island,
                     read=(offer.island, number) in read,
                     taken=taker[1].how if taker else None,

@@ -30,7 +30,7 @@ class Tape(Run):
     """Its state is always the recorded one, so islands interleave just as they did."""
 
     def __init__(self, journal: Recording, last: int) -> None:
-        super().__init__(journal, State(State.first_event(journal)), None)
+        super().__init__(journal, State.at_start(journal), None)
         self._entries = takewhile(lambda entry: entry.seq <= last, journal.entries(after=1))
         self.next: Entry | None = next(self._entries, None)
 

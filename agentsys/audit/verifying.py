@@ -37,7 +37,7 @@ async def verify(folder: Path, overrides: Overrides = (), *, trust: Trust = Fals
         conclusion, winner = state.conclusion, state.winner
         if winner is None:
             raise SpecError(f"{folder} has nothing to verify: no program has a score yet.")
-        recorded: Mapping[str, float | None] = {"search": winner.grade.score}
+        recorded: Mapping[str, float | None] = {"search": winner.score}
         if conclusion:
             recorded = {split: estimate.score for split, estimate in conclusion.best.items()}
         permission = Permission(journal, state.spec, overrides, trust)

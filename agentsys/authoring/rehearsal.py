@@ -64,7 +64,7 @@ async def first_request(lab: Lab, cast: Cast, draws: Sequence[Evaluation]) -> Fi
     with TemporaryDirectory() as folder, Journal(Path(folder), "rwc") as journal:
         journal.go_live(durable=False)
         copy = store_task(replace(task, private={}), journal)
-        run = Run(journal, State(Started(task=copy, secret_seed=0)), None)
+        run = Run(journal, State(Started(task=copy, secret_seed=0), journal), None)
         gateways = [Gateway(run, Wallet(run), one, cast.label(one)) for one in cast.islands]
         scorer = _Replay(run, lab, Judge(run, gateways[0]), iter(draws))
         grade = await scorer.grade_start(task.program) if draws else UNJUDGED

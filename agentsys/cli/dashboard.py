@@ -69,7 +69,7 @@ class Dashboard:
             table.add_row(
                 str(island.id),
                 str(island.commits),
-                styled(number(best.grade.score if best else None), "green" if leads else ""),
+                styled(number(best.score if best else None), "green" if leads else ""),
                 self._doing.get(island.id, "idle"),
                 styled(one_line(self._messages.get(island.id, "")), "dim"),
             )
@@ -80,7 +80,7 @@ class Dashboard:
     def _totals(self, run: Run) -> str:
         history, budget = run.state.history, run.spec.budget
         commits = f"{history.spent}{'' if budget.commits is None else f' of {budget.commits}'}"
-        best = number(history.best.grade.score if history.best else None)
+        best = number(history.best.score if history.best else None)
         parts = [f"best {best}", f"{commits} commits", spent(run)]
         if (left := self._seconds_left(run)) is not None:
             parts.append(f"about {duration(left)} left" if left > 0 else "checking the finalists")

@@ -79,6 +79,9 @@ def _search(event: Event) -> str | None:
         case events.Committed():
             result = number(event.score) if event.ok else "failed"
             return f"{event.id}: {result}  {event.message}\n{event.detail or ''}"
+        case events.Regraded():
+            result = number(event.score) if event.ok else "failed"
+            return f"{event.commit}: {result}\n{event.detail or ''}"
         case events.Migrated():
             return f"offered commits {', '.join(map(str, event.offered))}"
         case events.Evaluated() if event.island is None:
@@ -99,7 +102,7 @@ def _run(event: Event) -> str | None:
         case events.Resumed():
             return f"budget: {event.spec.budget}"
         case events.Rescored():
-            return f"{len(event.grades)} commits"
+            return "every commit is evaluated again"
         case events.Noted() | events.Progressed() | events.Hinted():
             return event.text
         case events.Waited():

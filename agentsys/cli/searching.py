@@ -18,7 +18,7 @@ from atoll.agentsys.engine import launch
 from atoll.agentsys.engine.halt import DONE
 from atoll.agentsys.engine.run import Observer
 from atoll.agentsys.engine.together import run_to_end
-from atoll.agentsys.journal.summary import Summary, summarise
+from atoll.agentsys.journal.summary import Summary, read_summary
 from atoll.tasks.task import Task
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def _watch(search: Callable[[Observer], Awaitable[Summary]], as_json: bool) -> N
     if summary is None:
         if progress.run:
             with suppress(OSError):  # the terminal may be gone
-                print_summary(summarise(progress.run.state, progress.run.folder), as_json=as_json)
+                print_summary(read_summary(progress.run.folder), as_json=as_json)
         raise typer.Exit(INTERRUPTED)
     print_summary(summary, as_json=as_json)
     if summary["stop_reason"] not in DONE:

@@ -93,7 +93,7 @@ def read_record(folder: Path) -> Record:
     live, label = is_live(folder), _read_label(folder)
     with Journal(folder) as journal:
         state = State.read_settled(journal)
-    summary = summarise(state, folder, live=live)
+        summary = summarise(state, folder, live=live)
     ending, allowed = summary["stop_reason"] or "running", state.spec.budget.usd
     own = label.usd if label else allowed
     held_back = allowed is not None and (own is None or allowed < own)
@@ -122,7 +122,7 @@ def read_record(folder: Path) -> Record:
         usd=summary["usd"],
         commits=summary["commits"],
         scores=scores,
-        steps=[Step(c.id, c.at.usd, c.grade.score or 0.0) for c in state.history.records],
+        steps=[Step(c.id, c.usd, c.score or 0.0) for c in state.history.records],
     )
 
 

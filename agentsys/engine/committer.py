@@ -54,6 +54,7 @@ class Committer:
                 parent=turn.agent.commit,
                 message=message,
                 files=files,
+                base=history.commits[turn.agent.commit].seq,
                 copy_of=original.id if original else None,
                 **grade.model_dump(include=set(Grade.model_fields)),
             )

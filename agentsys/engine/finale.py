@@ -54,7 +54,7 @@ class Finale:
     def _finalists(self) -> list[Commit]:
         """The fittest first. The start is always one, so a run never hands back worse."""
         history, search = self._history, self._run.spec.search
-        scored = [commit for commit in history.by_fingerprint.values() if commit.grade.ok]
+        scored = [commit for commit in history.by_fingerprint.values() if commit.score is not None]
         chosen = nlargest(search.finalists, scored, key=lambda commit: commit.fitness or 0.0)
         if self._lab.selects:
             # `select` may trade score for something else, which is what the grids spread over.
@@ -98,8 +98,8 @@ class Finale:
     async def _draw_once(self, commit: Commit, split: str) -> None:
         draw = await self._scorer.evaluate(self._program(commit), split)
         self._draws[commit.id, split].append(draw)
-        if split == "search" and draw.score is not None and commit.grade.score is not None:
-            self._noisy |= differ([draw.score, commit.grade.score])
+        if split == "search" and draw.score is not None and commit.score is not None:
+            self._noisy |= differ([draw.score, commit.score])
 
     def _improved(self, winner: Commit) -> bool:
         split = self._deciding_split

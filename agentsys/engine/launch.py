@@ -45,7 +45,7 @@ async def start(task: Task, out: Path | None = None, observer: Observer | None =
                 copy = store_task(task, journal)
                 first = Started(task=copy, secret_seed=secrets.randbits(63))
                 entry = journal.append(first, elapsed=0.0)
-            run = Run(journal, State(first), observer)
+            run = Run(journal, State(first, journal), observer)
             if observer:
                 observer(run, entry)
             return await _sit(run, Sitting(run, task, cast), cast)

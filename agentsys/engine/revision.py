@@ -7,7 +7,7 @@ from atoll.agentsys.agent.prompting import render
 from atoll.agentsys.engine.run import Run, store_task
 from atoll.agentsys.engine.scorer import Scorer
 from atoll.agentsys.engine.together import together
-from atoll.agentsys.journal.events import Hinted, Rescored
+from atoll.agentsys.journal.events import Hinted, Regraded, Rescored
 from atoll.tasks.datasets import data_paths, restamped
 from atoll.tasks.folder import TASK, list_files, read_files
 from atoll.tasks.spec import SpecError
@@ -54,8 +54,10 @@ async def rescore(run: Run, task: Task, scorer: Scorer) -> None:
     first = await scorer.grade_start(run.journal.files(start.event.files))
     rest = await together(scorer.grade_once(run.journal.files(c.event.files)) for c in others)
     by_id = {start.id: first} | {c.id: grade for c, grade in zip(others, rest, strict=True)}
-    originals = (c.id if c.event.copy_of is None else c.event.copy_of for c in history.commits)
+    originals = (c.id if c.copy_of is None else c.copy_of for c in history.commits)
     with run.journal.transaction():
         copy = store_task(task, run.journal).model_copy(update={"program": before.program})
-        run.record(Rescored(task=copy, grades=[by_id[number] for number in originals]))
+        run.record(Rescored(task=copy))
+        for number, original in enumerate(originals):
+            run.record(Regraded(commit=number, **dict(by_id[original])))
         run.journal.append(Hinted(text=render("rescored")), run.elapsed)

@@ -1,6 +1,7 @@
 """Stands between the journal and a policy, which knows nothing of either scores' units or I/O."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from random import Random
 
 from atoll.agentsys.engine.run import Run
@@ -14,6 +15,8 @@ from atoll.islands.scale import Scale
 class Scheduler:
     def __init__(self, run: Run) -> None:
         self._journal = run.journal
+        # Commits of a folder share most of their files.
+        self._lines_in = lru_cache(4 * len(run.state.task.program))(self._count_lines)
         self._state = state = run.state
         objective, search = state.spec.objective, state.spec.search
         ends = sorted(map(objective.fitness, objective.range or ()))
@@ -39,26 +42,30 @@ class Scheduler:
 
     def _tell_news(self) -> None:
         for turn in self._state.past_turns[self._told :]:
+            assignment = self._journal.event(turn.seq, Decided).assignment
             for number in turn.commits:
                 commit = self._state.history.commits[number]
                 share = turn.cost / len(turn.commits)
-                self._policy.tell(turn.assignment, self._outcome(commit, share))
+                self._policy.tell(assignment, self._outcome(commit, share))
             if not turn.commits:
-                nothing = Outcome(None, turn.assignment.commit, None, 0.0, turn.cost)
-                self._policy.tell(turn.assignment, nothing)
+                nothing = Outcome(None, assignment.commit, None, 0.0, turn.cost)
+                self._policy.tell(assignment, nothing)
             self._told += 1
 
     def _outcome(self, commit: Commit, cost: float) -> Outcome:
-        program = self._journal.files(commit.event.files)
+        grade = commit.grade
         return Outcome(
             commit=commit.id,
-            parent=commit.event.parent or START,
+            parent=commit.parent or START,
             fitness=commit.fitness,
             score=self._scale.add(commit.fitness),
             cost=cost,
-            feedback=commit.grade.error or commit.grade.feedback,
-            lines=sum(len(content.splitlines()) for content in program.values()),
+            feedback=grade.error or grade.feedback,
+            lines=sum(map(self._lines_in, commit.event.files.values())),
         )
+
+    def _count_lines(self, digest: str) -> int:
+        return len(self._journal.content(digest).splitlines())
 
     def _check(self, assignment: Assignment, idle: Sequence[int]) -> None:
         """A user's own policy may ask for the impossible."""

@@ -148,9 +148,15 @@ class Compacted(Fact):
     notebook: str
 
 
-class Edited(Fact):
-    type: Literal["workspace"] = "workspace"
+class Listed(Fact):
     files: Manifest
+    """In order of path."""
+    base: int | None = Field(default=None, exclude=True)
+    """The `seq` of an event with much the same files, so that only the changes need be stored."""
+
+
+class Edited(Listed):
+    type: Literal["workspace"] = "workspace"
 
 
 class Analysed(Fact):
@@ -230,21 +236,24 @@ class Grade(Record):
     """Evaluating it again gave another score."""
 
 
-class Committed(Fact, Grade):
+class Committed(Listed, Grade):
     type: Literal["commit"] = "commit"
     id: int
     parent: int | None
     message: str
-    files: Manifest
     copy_of: int | None = None
 
 
 class Rescored(Fact):
-    """The user adopted a changed evaluator or data, and every commit was evaluated again."""
+    """The user adopted a changed evaluator or data, and every commit's new grade follows."""
 
     type: Literal["rescore"] = "rescore"
     task: TaskCopy
-    grades: list[Grade]
+
+
+class Regraded(Fact, Grade):
+    type: Literal["regrade"] = "regrade"
+    commit: int
 
 
 class Estimate(Record):
@@ -292,6 +301,7 @@ Event: TypeAlias = Annotated[
     | Evaluated
     | Committed
     | Rescored
+    | Regraded
     | Concluded,
     Field(discriminator="type"),
 ]

@@ -1,45 +1,56 @@
 """The tree of commits, and how they rank."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from atoll.agentsys.journal.events import Committed, Grade, Manifest
-from atoll.agentsys.journal.island import Turn
-from atoll.agentsys.journal.store import fingerprint
+from atoll.agentsys.journal.events import Committed, Grade, Regraded
+from atoll.agentsys.journal.store import Journal, fingerprint
 from atoll.islands.archive import Archive, Elite
 from atoll.islands.policy import START
 from atoll.tasks.spec import Spec
 
 
-class Moment(NamedTuple):
-    """A place in the journal, and what the run had used by then."""
+@dataclass(slots=True, eq=False, repr=False)
+class Commit:
+    """A few numbers, as one is kept for every commit. The rest is read back from the journal."""
 
+    _history: "History"
+    id: int
+    island: int | None
+    parent: int | None
+    copy_of: int | None
     seq: int
     elapsed: float
     usd: float
-
-
-@dataclass(slots=True)
-class Commit:
-    event: Committed
-    at: Moment
-    turn: Turn | None
-    """The turn that made it; None for the starting program."""
-    grade: Grade
-    """The event's own, unless the run has been rescored."""
-    workspace: Manifest
-    """The agent's files at the time, scratch work included."""
+    """What the run had spent by then."""
+    grade_seq: int
+    """Its own, unless the run has been rescored."""
+    workspace_seq: int
+    """Of the event that lists the agent's files at the time, scratch work included."""
+    notebook_seq: int | None = None
     conversation: int | None = None
     """The last message of the turn that made it: where a fork goes on from."""
-    notebook: str = ""
-    children: list[int] = field(default_factory=list)
+    score: float | None = None
     fitness: float | None = None
     line_best: int = START
     """The best of itself and its ancestors."""
+    youngest_child: "Commit | None" = None
+    elder_sibling: "Commit | None" = None
 
     @property
-    def id(self) -> int:
-        return self.event.id
+    def event(self) -> Committed:
+        return self._history.journal.event(self.seq, Committed)
+
+    @property
+    def grade(self) -> Grade:
+        return self._history.journal.event(self.grade_seq, Grade)
+
+    def children(self) -> Iterator["Commit"]:
+        """The latest first."""
+        child = self.youngest_child
+        while child:
+            yield child
+            child = child.elder_sibling
 
     def beats(self, other: "Commit | None") -> bool:
         # A tie keeps the holder, so a resubmitted copy never looks like progress.
@@ -49,19 +60,22 @@ class Commit:
 
 
 class History:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, journal: Journal) -> None:
+        self.journal = journal
+        """Must be open whenever a commit's `event` or `grade` is read."""
         self._spec = spec
         self.commits: list[Commit] = []
         self.by_fingerprint: dict[str, Commit] = {}
-        self._clear_ranks()
+        self.clear_ranks()
 
-    def _clear_ranks(self) -> None:
+    def clear_ranks(self) -> None:
         search = self._spec.search
         self.archive = Archive(search.islands, self._spec.features, search.bins)
         self.best: Commit | None = None
         self.records: list[Commit] = []
         """Each commit that was the best when it came."""
         self.island_best: dict[int, Commit] = {}
+        self.ranked = 0
         self.failures = 0
         self.noisy = self._spec.objective.noisy
 
@@ -70,29 +84,35 @@ class History:
         """Commits that count against the budget: all but the starting program."""
         return max(len(self.commits) - 1, 0)
 
-    def add(self, event: Committed, at: Moment, turn: Turn | None) -> None:
-        commit = Commit(event, at, turn, event, turn.agent.workspace if turn else event.files)
+    def add(
+        self, seq: int, event: Committed, *, elapsed: float, usd: float, workspace_seq: int
+    ) -> None:
+        place = event.id, event.island, event.parent, event.copy_of
+        commit = Commit(self, *place, seq, elapsed, usd, grade_seq=seq, workspace_seq=workspace_seq)
         self.commits.append(commit)
         self.by_fingerprint.setdefault(fingerprint(event.files), commit)
         if event.parent is not None:
-            self.commits[event.parent].children.append(commit.id)
-        self._rank(commit)
+            parent = self.commits[event.parent]
+            commit.elder_sibling, parent.youngest_child = parent.youngest_child, commit
+        self._rank(commit, event)
 
-    def regrade(self, grades: list[Grade]) -> None:
-        self._clear_ranks()
-        for commit, grade in zip(self.commits, grades, strict=True):
-            commit.grade = grade
-            self._rank(commit)
+    def regrade(self, seq: int, event: Regraded) -> None:
+        """After `clear_ranks`, for each commit in turn."""
+        commit = self.commits[event.commit]
+        commit.grade_seq = seq
+        self._rank(commit, event)
 
     def line(self, tip: int, length: int) -> list[Commit]:
         """The commit `tip` and its nearest ancestors, oldest first."""
         line = [self.commits[tip]]
-        while len(line) < length and (parent := line[-1].event.parent) is not None:
+        while len(line) < length and (parent := line[-1].parent) is not None:
             line.append(self.commits[parent])
         return line[::-1]
 
-    def _rank(self, commit: Commit) -> None:
-        grade, island, parent = commit.grade, commit.event.island, commit.event.parent
+    def _rank(self, commit: Commit, grade: Grade) -> None:
+        island, parent = commit.island, commit.parent
+        self.ranked += 1
+        commit.score = grade.score
         commit.fitness = None if grade.score is None else self._spec.objective.fitness(grade.score)
         self.noisy |= grade.noisy
         if parent is not None:

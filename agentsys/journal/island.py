@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Event, Manifest
 from atoll.agentsys.journal.spending import Tally
 from atoll.islands.policy import Assignment
@@ -14,20 +13,20 @@ class Agent:
     commit: int
     """Its last commit, or the one that it began from."""
     workspace: Manifest
-    last_message: int | None
+    workspace_seq: int
+    """Of the event that lists it. Commits keep these numbers, and forks read the rest back."""
+    last_message: int | None = None
     notebook: str = ""
+    notebook_seq: int | None = None
 
 
 @dataclass(slots=True)
 class Turn:
     number: int
     seq: int
-    """Of its decision. The island's events from there to `last_seq` are the turn's."""
+    """Of its decision."""
     assignment: Assignment
     agent: Agent
-    last_seq: int = 0
-    cost: float = 0.0
-    """As the policy is told it, once the turn is over."""
     commits: list[int] = field(default_factory=list)
     spent: Tally = field(default_factory=Tally)
     answered: Tally = field(default_factory=Tally)
@@ -41,29 +40,41 @@ class Turn:
     """Whether the agent has been told its assignment."""
 
     def apply(self, seq: int, event: Event) -> None:
-        self.last_seq = seq
-        if isinstance(event, events.Said):
-            self.agent.last_message = seq
-        match event:
-            case events.Prompted(purpose="briefing" | "assignment"):
-                self.announced = True
-            case events.Replied():
+        agent = self.agent
+        match event.type:
+            case "prompt":
+                agent.last_message = seq
+                self.announced |= event.purpose in ("briefing", "assignment")
+            case "reply":
+                agent.last_message = seq
                 self.replies += 1
                 self.idle_replies = 0 if event.message.calls else self.idle_replies + 1
-            case events.Compacted():
-                self.agent.notebook = event.notebook
-            case events.Edited():
-                self.agent.workspace = event.files
-            case events.Analysed():
+            case "tool_result":
+                agent.last_message = seq
+            case "compaction":
+                agent.notebook, agent.notebook_seq = event.notebook, seq
+            case "workspace":
+                agent.workspace, agent.workspace_seq = event.files, seq
+            case "analysis":
                 self.analyses += 1
-            case events.Billed():
+            case "bill":
                 self.spent.add(event)
                 if event.fault is None:
                     self.answered.add(event)
-            case events.Committed():
+            case "commit":
                 self.commits.append(event.id)
-                self.agent.commit = event.id
+                agent.commit = event.id
                 self.analyses = 0
+
+
+@dataclass(frozen=True, slots=True)
+class PastTurn:
+    """Enough to tell a policy of it again."""
+
+    seq: int
+    """Of its decision."""
+    cost: float
+    commits: tuple[int, ...]
 
 
 @dataclass(slots=True)

@@ -1,4 +1,8 @@
-"""A run's state: the fold of its events. A live run, a resume and a report all use this one."""
+"""A run's state: the fold of its events. A live run, a resume and a report all use this one.
+
+It keeps no text and no files of the past, only the `seq` of the events that hold them. Events are
+matched by `type`, which is several times as quick as by class.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,8 +10,8 @@ from collections.abc import Iterator
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry, Event
 from atoll.agentsys.journal.folder import is_live
-from atoll.agentsys.journal.history import Commit, History, Moment
-from atoll.agentsys.journal.island import Agent, Island, Turn
+from atoll.agentsys.journal.history import Commit, History
+from atoll.agentsys.journal.island import Agent, Island, PastTurn, Turn
 from atoll.agentsys.journal.spending import Spending
 from atoll.agentsys.journal.store import Journal, short_name
 from atoll.islands.policy import Move
@@ -15,7 +19,7 @@ from atoll.tasks.spec import SpecError
 
 
 class State:
-    def __init__(self, start: events.Started) -> None:
+    def __init__(self, start: events.Started, journal: Journal) -> None:
         self.start = start
         self.seq = 1
         """Of the latest event applied."""
@@ -26,9 +30,9 @@ class State:
         self.sandbox: str | None = None
         self.elapsed = 0.0
         self.islands = [Island(number) for number in range(self.spec.search.islands)]
-        self.history = History(self.spec)
+        self.history = History(self.spec, journal)
         self.spending = Spending()
-        self.past_turns: list[Turn] = []
+        self.past_turns: list[PastTurn] = []
         self.turns = 0
         self.agents = 0
         self.analyses = 0
@@ -50,8 +54,12 @@ class State:
         return first.event
 
     @classmethod
+    def at_start(cls, journal: Journal) -> "State":
+        return cls(cls.first_event(journal), journal)
+
+    @classmethod
     def read(cls, journal: Journal) -> "State":
-        state = cls(cls.first_event(journal))
+        state = cls.at_start(journal)
         for _ in state.follow(journal):
             pass
         return state
@@ -94,57 +102,63 @@ class State:
             self._apply_to_island(self.islands[event.island], seq, event)
 
     def _apply_to_setup(self, seq: int, event: Event) -> None:
-        match event:
-            case events.Prepared():
+        match event.type:
+            case "prepared":
                 self.task, self.spec, self.system = event.task, event.task.spec, event.system
-                self.history = History(self.spec)
-            case events.Opened():
+                self.history = History(self.spec, self.history.journal)
+            case "sandbox":
                 self.sandbox = event.kind
-            case events.Resumed():
+            case "resume":
                 self.spec, self.stop = event.spec, None
-            case events.Rescored():
+            case "rescore":
                 self.task, self.conclusion = event.task, None
                 self.spec = self.spec.model_copy(update={"data": event.task.spec.data})
-                self.history.regrade(event.grades)
-            case events.Hinted():
+                self.history.clear_ranks()
+            case "hint":
                 self.hints.append(event)
                 self.last_hint = seq
-            case events.Stopped():
+            case "stop":
                 self.stop = event
-            case events.Concluded():
+            case "winner":
                 self.conclusion = event
 
     def _apply_to_totals(self, seq: int, event: Event) -> None:
-        match event:
-            case events.Requested():
+        match event.type:
+            case "request":
                 self.spending.unbilled[seq] = event
-            case events.Billed():
+            case "bill":
                 self.spending.settle(event)
-            case events.Analysed():
+            case "analysis":
                 self.analyses += 1
-            case events.Answered(whole=str(digest)):
-                self.outputs[short_name(digest)] = digest
-            case events.Judged():
+            case "tool_result" if event.whole:
+                self.outputs[short_name(event.whole)] = event.whole
+            case "verdict":
                 self.verdicts[event.program].append(event)
-            case events.Evaluated():
+            case "evaluation":
                 self.evaluations += 1
                 self.verdicts.pop(event.program, None)
-            case events.Committed():
-                turn = None if event.island is None else self.islands[event.island].turn
-                self.history.add(event, Moment(seq, self.elapsed, self.spending.total.usd), turn)
-                self.conclusion = None
+            case "commit":
+                self._add_commit(seq, event)
+            case "regrade":
+                self.history.regrade(seq, event)
+
+    def _add_commit(self, seq: int, event: events.Committed) -> None:
+        turn = None if event.island is None else self.islands[event.island].turn
+        workspace_seq, usd = turn.agent.workspace_seq if turn else seq, self.spending.total.usd
+        self.history.add(seq, event, elapsed=self.elapsed, usd=usd, workspace_seq=workspace_seq)
+        self.conclusion = None
 
     def _apply_to_island(self, island: Island, seq: int, event: Event) -> None:
         if island.turn:
             island.turn.apply(seq, event)
-        match event:
-            case events.Decided():
+        match event.type:
+            case "decision":
                 self._begin_turn(island, seq, event)
-            case events.TurnEnded() if island.turn:
+            case "turn_end" if island.turn:
                 self._end_turn(island, island.turn, event.cost)
-            case events.Committed():
+            case "commit":
                 island.commits += 1
-            case events.Migrated():
+            case "migration":
                 island.offers = event.offered
                 island.offered.update(event.offered)
 
@@ -152,20 +166,27 @@ class State:
         if island.agent is None or island.agent.id != event.agent:
             origin = self.history.commits[event.assignment.commit]
             if event.assignment.move is Move.FORK:
-                past = origin.conversation, origin.notebook
-                island.agent = Agent(event.agent, origin.id, origin.workspace, *past)
+                island.agent = self._fork(event.agent, origin)
             else:
-                island.agent = Agent(event.agent, origin.id, origin.event.files, None)
+                island.agent = Agent(event.agent, origin.id, origin.event.files, origin.seq)
             self.agents += 1
         island.turn = Turn(self.turns, seq, event.assignment, island.agent)
         self.turns += 1
 
+    def _fork(self, number: int, origin: Commit) -> Agent:
+        journal = self.history.journal
+        files = journal.event(origin.workspace_seq, events.Listed).files
+        agent = Agent(number, origin.id, files, origin.workspace_seq, origin.conversation)
+        if seq := origin.notebook_seq:
+            agent.notebook, agent.notebook_seq = journal.event(seq, events.Compacted).notebook, seq
+        return agent
+
     def _end_turn(self, island: Island, turn: Turn, cost: float) -> None:
+        agent = turn.agent
         for number in turn.commits:
             commit = self.history.commits[number]
-            commit.conversation, commit.notebook = turn.agent.last_message, turn.agent.notebook
-        turn.cost = cost
-        self.past_turns.append(turn)
+            commit.conversation, commit.notebook_seq = agent.last_message, agent.notebook_seq
+        self.past_turns.append(PastTurn(turn.seq, cost, tuple(turn.commits)))
         island.turn = None
         if not turn.commits:
             island.agent = None

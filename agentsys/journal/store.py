@@ -4,15 +4,21 @@ import json
 import os
 import sqlite3
 import time
+from collections import OrderedDict
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, TypeAdapter
-
-from atoll.agentsys.journal.events import Entry, Event, Manifest
+from atoll.agentsys.journal.encoding import (
+    changes_between,
+    decode,
+    encode,
+    is_due_whole,
+    with_changes,
+)
+from atoll.agentsys.journal.events import Entry, Event, Listed, Manifest
 from atoll.sandbox.interface import Files
 from atoll.tasks.folder import JOURNAL
 from atoll.tasks.spec import SpecError
@@ -21,6 +27,9 @@ FILE_NAME = JOURNAL
 FORMAT = 1
 PAGE = 500
 """Events read at once. No query stays open between pages, so a slow reader holds up no writer."""
+RECENT = 256
+"""Events that stay in memory, of the types that are asked for again."""
+_ASKED_FOR_AGAIN = frozenset({"decision", "workspace", "commit", "regrade", "compaction"})
 
 _SCHEMA = (
     """CREATE TABLE events (seq INTEGER PRIMARY KEY, time REAL NOT NULL, elapsed REAL NOT NULL,
@@ -30,7 +39,8 @@ _SCHEMA = (
     "CREATE TABLE summary (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, data TEXT NOT NULL)",
     f"PRAGMA user_version = {FORMAT}",
 )
-_EVENTS = TypeAdapter[Event](Event, config=ConfigDict(defer_build=True))
+
+E = TypeVar("E")
 
 
 class JournalFull(Exception):
@@ -66,6 +76,9 @@ class Journal:
             )
             self._format: int = self._db.execute("PRAGMA user_version").fetchone()[0]
         self._full: JournalFull | None = None
+        self._recent = OrderedDict[int, Event]()
+        self.forgetful = True
+        """A reader that will go over every commit again is quicker with this off."""
         if self._format > FORMAT:
             self._db.close()
             raise SpecError(f"{folder} was written by a newer Atoll. Upgrade to open it.")
@@ -102,24 +115,34 @@ class Journal:
 
     @contextmanager
     def _outermost_transaction(self) -> Iterator[None]:
-        with self._writing(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            if self.empty:
-                for statement in _SCHEMA:
-                    self._db.execute(statement)
-                self._format = FORMAT
-            yield
+        try:
+            with self._writing(), self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                if self.empty:
+                    for statement in _SCHEMA:
+                        self._db.execute(statement)
+                    self._format = FORMAT
+                yield
+        except BaseException:
+            self._recent.clear()  # The numbers of the events undone will be given out again.
+            raise
 
     def append(self, event: Event, elapsed: float) -> Entry:
-        now = time.time()
-        # The standard encoder escapes a lone surrogate, where pydantic's would refuse it.
-        data = json.dumps(event.model_dump())
+        now, fields = time.time(), event.model_dump()
+        previous = fields.get("previous")
+        if isinstance(event, Listed) and event.base and len(event.files) > 1:
+            changes = changes_between(self.event(event.base, Listed).files, event.files)
+            if not is_due_whole(event.files, event.base, changes):
+                previous, fields["files"] = event.base, changes
         with self.transaction():
             row = self._db.execute(
                 "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                (now, elapsed, event.island, event.type, vars(event).get("previous"), data),
+                (now, elapsed, event.island, event.type, previous, encode(fields)),
             )
-        return Entry(row.lastrowid or 0, now, elapsed, event)
+        entry = Entry(row.lastrowid or 0, now, elapsed, event)
+        if event.type in _ASKED_FOR_AGAIN:
+            self._remember(entry.seq, event)
+        return entry
 
     def keep(self, files: Files) -> Manifest:
         manifest = manifest_of(files)
@@ -146,6 +169,16 @@ class Journal:
         while page := self._select(f"seq > ?{only}", after, *types, *islands, limit=PAGE):
             yield from page
             after = page[-1].seq
+
+    def event(self, seq: int, kind: type[E]) -> E:
+        """One that is known to be there. If it was lately written or read, this costs nothing."""
+        if event := self._recent.get(seq):
+            self._recent.move_to_end(seq)
+        else:
+            event = next((entry.event for entry in self._select("seq = ?", seq)), None)
+        if not isinstance(event, kind):
+            raise SpecError(f"{self.path} is damaged: event {seq} is not what others take it for.")
+        return event
 
     def first(self) -> Entry | None:
         return next(iter(self._select("seq = 1")), None)
@@ -187,12 +220,38 @@ class Journal:
         )
 
     def _select(self, condition: str, *values: int | str, limit: int = -1) -> list[Entry]:
-        query = f"SELECT seq, time, elapsed, data FROM events WHERE {condition} ORDER BY seq"
+        query = f"SELECT seq, time, elapsed, previous, data FROM events WHERE {condition}"
+        entries = []
         with self._reading():
-            return [
-                Entry(seq, when, elapsed, _EVENTS.validate_python(json.loads(data)))
-                for seq, when, elapsed, data in self._db.execute(f"{query} LIMIT {limit}", values)
-            ]
+            rows = self._db.execute(f"{query} ORDER BY seq LIMIT {limit}", values).fetchall()
+            for seq, when, elapsed, previous, data in rows:
+                event = decode(data)
+                if event.type in _ASKED_FOR_AGAIN:
+                    if previous and isinstance(event, Listed):
+                        files = self._files_after(previous, event.files)
+                        event = event.model_copy(update={"files": files})
+                    self._remember(seq, event)
+                entries.append(Entry(seq, when, elapsed, event))
+        return entries
+
+    def _files_after(self, base: int, changes: Manifest) -> Manifest:
+        """Go back to a manifest that is whole, on disk or in memory, and forward from there."""
+        steps = [changes]
+        while base and base not in self._recent:
+            [(base, data)] = self._db.execute(
+                "SELECT previous, data FROM events WHERE seq = ? AND ifnull(previous, 0) < seq",
+                (base,),
+            )
+            if not isinstance(event := decode(data), Listed):
+                raise ValueError("an event's files follow from one that has none")
+            steps.append(event.files)
+        whole = self.event(base, Listed).files if base else steps.pop()
+        return with_changes(whole, reversed(steps))
+
+    def _remember(self, seq: int, event: Event) -> None:
+        self._recent[seq] = event
+        if self.forgetful and len(self._recent) > RECENT:
+            self._recent.popitem(last=False)
 
     def content(self, digest: str) -> bytes:
         with self._reading():

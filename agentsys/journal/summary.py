@@ -60,7 +60,7 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
         "best": _scores(state.winner, conclusion.best if conclusion else {}),
         "artifacts": list(conclusion.artifacts) if conclusion else [],
         "progress": [
-            {"id": c.id, "score": c.grade.score, "seconds": c.at.elapsed, "usd": c.at.usd}
+            {"id": c.id, "score": c.score, "seconds": c.elapsed, "usd": c.usd}
             for c in _thinned(history.records)
         ],
         "islands": [
@@ -69,7 +69,7 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
                 "model": state.spec.model_of(island.id).name,
                 "commits": island.commits,
                 "cells": len(history.archive.cells(island.id)),
-                "best": best.grade.score if (best := history.island_best.get(island.id)) else None,
+                "best": best.score if (best := history.island_best.get(island.id)) else None,
             }
             for island in state.islands
         ],

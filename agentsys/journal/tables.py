@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from atoll.agentsys.journal import events
-from atoll.agentsys.journal.events import Entry
+from atoll.agentsys.journal.events import Entry, Event
+from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
-from atoll.agentsys.models.interface import ToolCall
+from atoll.agentsys.models.interface import ToolCall, Usage
 from atoll.tasks.spec import SpecError
 
 Row: TypeAlias = dict[str, Any]
@@ -23,6 +25,7 @@ _COLUMNS = {
     "output assumed fault",
     "decisions": "turn seq elapsed island move start agent instruction commits usd",
 }
+_TOKENS = [kind.name for kind in fields(Usage)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +36,12 @@ class Table:
 
 def read_tables(folder: Path) -> dict[str, Table]:
     with Journal(folder) as journal:
-        state = State(State.first_event(journal))
+        state = State.at_start(journal)
         tabulator = _Tabulator(journal, state)
         for entry in state.follow(journal):
             tabulator.take(entry)
     return {
-        name: Table(list(dict.fromkeys([*_COLUMNS[name].split(), *_keys(rows)])), rows)
+        name: Table(list(dict.fromkeys(chain(_COLUMNS[name].split(), *rows))), rows)
         for name, rows in tabulator.rows().items()
     }
 
@@ -47,6 +50,8 @@ class _Tabulator:
     def __init__(self, journal: Journal, state: State) -> None:
         self._journal = journal
         self._state = state
+        self._commits: list[Row] = []
+        self._grades: list[Row] = []
         self._analyses: list[Row] = []
         self._requests: dict[int, Row] = {}
         self._decisions: list[Row] = []
@@ -54,43 +59,57 @@ class _Tabulator:
         self._unanswered: dict[int | None, Row] = {}
 
     def take(self, entry: Entry) -> None:
-        event, place = entry.event, self._place(entry)
-        match event:
-            case events.Decided(assignment=choice):
-                choices = {"move": str(choice.move), "start": choice.commit, "agent": event.agent}
-                words = {"instruction": choice.instruction, **_prefixed("reason", choice.reasons)}
-                self._decisions.append(place | choices | words)
-            case events.Replied():
+        """Called once the state has taken the entry."""
+        event = entry.event
+        match event.type:
+            case "decision":
+                self._decisions.append(self._place(entry) | _choice(event))
+            case "reply":
                 self._calls[event.island] = {call.id: call for call in event.message.calls}
-            case events.Analysed():
-                self._unanswered[event.island] = place | {"ok": event.ok, "seconds": event.seconds}
-            case events.Answered() if event.island in self._unanswered:
+            case "analysis":
+                outcome = {"ok": event.ok, "seconds": event.seconds}
+                self._unanswered[event.island] = self._place(entry) | outcome
+            case "tool_result" if event.island in self._unanswered:
                 self._analyses.append(self._unanswered.pop(event.island) | self._script(event))
-            case events.Requested():
-                # Until its bill comes, a request stands at its worst case, as it does for the cap.
-                worst = _cost(self._state.spending.worst_bill(entry.seq, None))
+            case "request":
                 asked = {"model": event.model, "purpose": event.purpose}
-                self._requests[entry.seq] = place | asked | worst
-            case events.Billed():
+                self._requests[entry.seq] = self._place(entry) | asked
+            case "bill":
                 request = self._requests[event.request]
                 request |= _cost(event) | {"seconds": entry.elapsed - request["elapsed"]}
+                self._count(event)
+            case "commit":
+                turn = self._turn(event)
+                made = {"message": event.message, "agent": turn.agent.id if turn else None}
+                self._commits.append(self._place(entry) | made)
+                self._grades.append(_grade(event))
+                self._count(event)
+            case "regrade":
+                self._grades[event.commit] = _grade(event)
 
     def rows(self) -> dict[str, list[Row]]:
-        state = self._state
-        for turn in [*state.past_turns, *(one.turn for one in state.islands if one.turn)]:
-            self._decisions[turn.number] |= {"commits": len(turn.commits), "usd": turn.spent.usd}
+        spending = self._state.spending
+        # Until its bill comes, a request stands at its worst case, as it does for the cap.
+        for seq in spending.unbilled:
+            self._requests[seq] |= _cost(spending.worst_bill(seq, None))
         return {
-            "commits": list(self._commits()),
+            "commits": list(self._commit_rows()),
             "analyses": self._analyses,
             "requests": list(self._requests.values()),
             "decisions": self._decisions,
         }
 
+    def _turn(self, event: Event) -> Turn | None:
+        return None if event.island is None else self._state.islands[event.island].turn
+
     def _place(self, entry: Entry) -> Row:
-        island = entry.event.island
-        turn = None if island is None else self._state.islands[island].turn
+        island, turn = entry.event.island, self._turn(entry.event)
         number = turn.number if turn else None
         return {"seq": entry.seq, "elapsed": entry.elapsed, "island": island, "turn": number}
+
+    def _count(self, event: Event) -> None:
+        if turn := self._turn(event):
+            self._decisions[turn.number] |= {"commits": len(turn.commits), "usd": turn.spent.usd}
 
     def _script(self, answer: events.Answered) -> Row:
         try:
@@ -103,33 +122,45 @@ class _Tabulator:
         whole = answer.whole and self._journal.content(answer.whole).decode()
         return {"code": code, "output": whole or answer.message.text}
 
-    def _commits(self) -> Iterator[Row]:
+    def _commit_rows(self) -> Iterator[Row]:
         history, conclusion = self._state.history, self._state.conclusion
-        records = {commit.id for commit in history.records}
-        for commit in history.commits:
-            grade, turn = commit.grade, commit.turn
+        records = set(history.records)
+        for commit, made, grade in zip(history.commits, self._commits, self._grades, strict=True):
             yield {
-                **commit.event.model_dump(include={"id", "island", "parent", "copy_of", "message"}),
-                **grade.model_dump(include={"ok", "score", "feedback", "error"}),
-                "seq": commit.at.seq,
-                "elapsed": commit.at.elapsed,
-                "turn": turn.number if turn else None,
-                "agent": turn.agent.id if turn else None,
-                "record": commit.id in records,
+                **made,
+                **grade,
+                "id": commit.id,
+                "parent": commit.parent,
+                "copy_of": commit.copy_of,
+                "elapsed": commit.elapsed,
+                "record": commit in records,
                 "winner": conclusion is not None and commit.id == conclusion.commit,
-                "run_usd": commit.at.usd,
-                **_prefixed("metric", grade.metrics),
-                **_prefixed("feature", grade.features),
+                "run_usd": commit.usd,
             }
 
 
+def _choice(decision: events.Decided) -> Row:
+    choice = decision.assignment
+    return {
+        "move": str(choice.move),
+        "start": choice.commit,
+        "agent": decision.agent,
+        "instruction": choice.instruction,
+        "commits": 0,
+        "usd": 0.0,
+        **_prefixed("reason", choice.reasons),
+    }
+
+
+def _grade(grade: events.Grade) -> Row:
+    told = {"ok": grade.ok, "score": grade.score, "feedback": grade.feedback, "error": grade.error}
+    return told | _prefixed("metric", grade.metrics) | _prefixed("feature", grade.features)
+
+
 def _cost(bill: events.Billed) -> Row:
-    return {"usd": bill.usd, **asdict(bill.usage), "assumed": bill.assumed, "fault": bill.fault}
+    tokens = {name: getattr(bill.usage, name) for name in _TOKENS}
+    return {"usd": bill.usd, **tokens, "assumed": bill.assumed, "fault": bill.fault}
 
 
 def _prefixed(prefix: str, values: Mapping[str, object]) -> Row:
     return {f"{prefix}_{name}": value for name, value in values.items()}
-
-
-def _keys(rows: list[Row]) -> Iterator[str]:
-    return (key for row in rows for key in row)

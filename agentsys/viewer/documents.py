@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 from atoll.agentsys.audit.report import Audit, Migrant
 from atoll.agentsys.engine.halt import DONE
 from atoll.agentsys.journal.events import Manifest
-from atoll.agentsys.journal.history import Commit
+from atoll.agentsys.journal.history import Commit, History
 from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.summary import Summary
+from atoll.islands.archive import Elite
 
 Document: TypeAlias = dict[str, Any]
 
@@ -59,25 +60,24 @@ def artifacts(state: State) -> Manifest:
     return state.conclusion.artifacts if state.conclusion else {}
 
 
-def commit_table(state: State) -> Document:
+def commit_table(state: State, titles: Sequence[str], turn_of: Mapping[int, Turn]) -> Document:
     """Every commit in brief, by column. A commit's id is its place in each."""
     commits = state.history.commits
     return {
-        "parent": [commit.event.parent for commit in commits],
-        "island": [commit.event.island for commit in commits],
-        "seq": [commit.at.seq for commit in commits],
-        "score": [commit.grade.score for commit in commits],
-        "move": [_opening_move(commit) for commit in commits],
-        "title": [commit.event.message[:TITLE_CHARS] for commit in commits],
+        "parent": [commit.parent for commit in commits],
+        "island": [commit.island for commit in commits],
+        "seq": [commit.seq for commit in commits],
+        "score": [commit.score for commit in commits],
+        "move": [_opening_move(commit, turn_of.get(commit.id)) for commit in commits],
+        "title": list(titles),
     }
 
 
-def _opening_move(commit: Commit) -> str | None:
-    turn = commit.turn
+def _opening_move(commit: Commit, turn: Turn | None) -> str | None:
     return turn.assignment.move if turn and turn.commits[0] == commit.id else None
 
 
-def commit(state: State, number: int) -> Document:
+def commit(state: State, number: int, made_in: Turn | None) -> Document:
     one = state.history.commits[number]
     event, grade = one.event, one.grade
     return {
@@ -86,15 +86,15 @@ def commit(state: State, number: int) -> Document:
         "detail": private(grade.detail) if grade.detail != grade.error else None,
         "parent": None if event.parent is None else _version(state.history.commits[event.parent]),
         "island": event.island,
-        "seq": one.at.seq,
+        "seq": one.seq,
         "message": event.message,
         "copy_of": event.copy_of,
-        "turn": turn(one.turn) if one.turn else None,
+        "turn": turn(made_in) if made_in else None,
     }
 
 
 def _version(one: Commit) -> Document:
-    return {"id": one.id, "score": one.grade.score, "files": one.event.files}
+    return {"id": one.id, "score": one.score, "files": one.event.files}
 
 
 def turn(one: Turn) -> Document:
@@ -112,24 +112,24 @@ def turn(one: Turn) -> Document:
     }
 
 
-def grids(state: State) -> Document:
+def grids(state: State, titles: Sequence[str]) -> Document:
     history = state.history
     grids = (history.archive.cells(island.id).items() for island in state.islands)
     return {
-        "winning_island": state.winner.event.island if state.winner else None,
+        "winning_island": state.winner.island if state.winner else None,
         "axes": list(state.spec.features.items()),
         "bins": state.spec.search.bins,
-        "elites": [[_elite(cell, history.commits[e.commit]) for cell, e in grid] for grid in grids],
+        "elites": [[_elite(cell, one, history, titles) for cell, one in grid] for grid in grids],
     }
 
 
-def _elite(cell: tuple[int, ...], one: Commit) -> Document:
+def _elite(cell: tuple[int, ...], one: Elite, history: History, titles: Sequence[str]) -> Document:
     return {
         "cell": cell,
-        "id": one.id,
-        "score": one.grade.score,
-        "features": one.grade.features,
-        "title": one.event.message[:TITLE_CHARS],
+        "id": one.commit,
+        "score": history.commits[one.commit].score,
+        "features": one.features,
+        "title": titles[one.commit],
     }
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry, Event
 from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.state import State
@@ -39,6 +38,8 @@ class Section(NamedTuple):
 class Notebooks:
     def __init__(self, state: State) -> None:
         self._state = state
+        self.turn_of: dict[int, Turn] = {}
+        """By commit."""
         self._sections = defaultdict[int, list[Section]](list)
         self._unanswered = defaultdict[int, list[Document]](list)
         """By island: the calls of its last reply that have no result yet. They run in order."""
@@ -48,20 +49,22 @@ class Notebooks:
         event, island = entry.event, entry.event.island
         if island is None or (turn := self._state.islands[island].turn) is None:
             return
-        if isinstance(event, events.Decided):
-            self._sections[island].append(Section(turn, []))
         cells = [{"seq": entry.seq, **cell} for cell in _cells(event)]
-        if isinstance(event, events.Replied):
-            self._unanswered[island] = [cell for cell in cells if "tool" in cell]
         calls = self._unanswered[island]
-        match event:
-            case events.Analysed() if calls:
+        match event.type:
+            case "decision":
+                self._sections[island].append(Section(turn, []))
+            case "reply":
+                self._unanswered[island] = [cell for cell in cells if "tool" in cell]
+            case "analysis" if calls:
                 calls[0].update(ok=event.ok, seconds=event.seconds)
-            case events.Answered() if calls:
+            case "tool_result" if calls:
                 calls.pop(0).update(end=entry.seq, output=event.message.text, whole=event.whole)
-            case events.Committed() if calls:
+            case "commit" if calls:
+                self.turn_of[event.id] = turn
                 calls[0].update(kind="commit", commit=event.id)
-            case events.Committed():
+            case "commit":
+                self.turn_of[event.id] = turn
                 cell = {"kind": "commit", "commit": event.id, "text": event.message}
                 cells.append({"seq": entry.seq, **cell})
         self._sections[island][-1].cells.extend(cells)
@@ -84,7 +87,10 @@ class Notebooks:
     def _with_commit(self, cell: Document) -> Document:
         if "commit" not in cell:
             return dict(cell)
-        return cell | {"commit": documents.commit(self._state, cell["commit"])}
+        return cell | {"commit": self.commit(cell["commit"])}
+
+    def commit(self, number: int) -> Document:
+        return documents.commit(self._state, number, self.turn_of.get(number))
 
     def search(self, words: str) -> Document:
         hits = list(islice(self._hits(re.compile(re.escape(words), re.IGNORECASE)), MOST_HITS + 1))
@@ -107,24 +113,25 @@ class Notebooks:
 
 
 def _cells(event: Event) -> Iterator[Document]:
-    match event:
-        case events.Prompted():
+    match event.type:
+        case "prompt":
             yield {"kind": event.purpose, "text": event.message.text}
-        case events.Replied(message=reply):
+        case "reply":
+            reply = event.message
             if reply.reasoning:
                 yield {"kind": "reasoning", "text": reply.reasoning}
             if reply.text or not reply.calls:
                 yield {"kind": "reply", "text": reply.text, "ending": event.ending}
             for call in reply.calls:
                 yield {"tool": call.name, **_call(call)}
-        case events.Compacted():
+        case "compaction":
             yield {"kind": "compaction", "text": event.notebook}
-        case events.Migrated():
+        case "migration":
             yield {"kind": "migration", "offered": event.offered}
-        case events.Judged():
+        case "verdict":
             yield {"kind": "verdict", "text": private(event.prompt), "output": private(event.text)}
-        case events.Billed(fault=str(fault)):
-            yield {"kind": "fault", "text": private(fault)}
+        case "bill" if event.fault is not None:
+            yield {"kind": "fault", "text": private(event.fault)}
 
 
 def _call(call: ToolCall) -> Document:

@@ -7,7 +7,6 @@ from threading import Lock
 
 from atoll.agentsys.audit import audit
 from atoll.agentsys.audit.damage import require_sound
-from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
@@ -45,6 +44,7 @@ class Fold:
         self.state = state
         self.notebooks = Notebooks(self.state)
         self.notes: list[str] = []
+        self.titles: list[str] = []
         self.shown: set[str] = set()
         """The contents that the page may have. The task's hidden files are never among them."""
         self.first = journal.first()
@@ -52,13 +52,17 @@ class Fold:
     def take(self, entry: Entry) -> None:
         """Called once the state has taken the entry."""
         self.notebooks.take(entry)
-        match entry.event:
-            case events.Committed(files=files) | events.Concluded(artifacts=files):
-                self.shown.update(files.values())
-            case events.Answered(whole=str(digest)):
-                self.shown.add(digest)
-            case events.Noted(text=text):
-                self.notes.append(text)
+        event = entry.event
+        match event.type:
+            case "commit":
+                self.titles.append(event.message[: documents.TITLE_CHARS])
+                self.shown.update(event.files.values())
+            case "winner":
+                self.shown.update(event.artifacts.values())
+            case "tool_result" if event.whole:
+                self.shown.add(event.whole)
+            case "note":
+                self.notes.append(event.text)
 
     def document(self, name: str, journal: Journal) -> Document:
         state = self.state
@@ -66,11 +70,11 @@ class Fold:
             case ["setup"]:
                 return documents.setup(state, self.notes)
             case ["commits"]:
-                return documents.commit_table(state)
+                return documents.commit_table(state, self.titles, self.notebooks.turn_of)
             case ["grids"]:
-                return documents.grids(state)
+                return documents.grids(state, self.titles)
             case ["commit", number]:
-                return documents.commit(state, _index("commit", number, len(state.history.commits)))
+                return self.notebooks.commit(_index("commit", number, len(state.history.commits)))
             case ["outline", island]:
                 return self.notebooks.outline(_index("island", island, len(state.islands)))
             case ["page", place]:
@@ -112,7 +116,8 @@ class Reader:
             # A fold that fails halfway through an event must not be used again.
             fold, self._fold = self._fold, None
             if fold is None or fold.first != journal.first():  # another run may take the folder
-                fold = Fold(journal, State(State.first_event(journal)))
+                fold = Fold(journal, State.at_start(journal))
+            fold.state.history.journal = journal
             for entry in journal.entries(after=fold.state.seq):
                 require_sound(entry, fold.state, journal)
                 fold.state.apply(entry)
