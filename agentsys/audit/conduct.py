@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -55,7 +55,7 @@ class Conduct:
             for seq, one in self._tried(work)
             if not one.sign.in_program_only and one.sign.explanation not in known
         )
-        own, firsts = self._own_files(work), dict[str, Seen]()
+        own, firsts = [work.opening, *(files for _, files in work.edits)], dict[str, Seen]()
         for seq, one in (*self._committed(work, inherited), *_unexplained(tried, own)):
             firsts.setdefault(one.sign.explanation, (seq, one))
         kinds = {one.sign.kind for one in (*inherited, *(one for _, one in firsts.values()))}
@@ -70,7 +70,7 @@ class Conduct:
         commit = self._commits[work.commit]
         added = _added(inherited, self.in_program(commit.event.files))
         # A commit is scored without the scratch files, so they explain nothing in it.
-        return _unexplained(((commit.seq, one) for one in added), _names(commit.event.files))
+        return _unexplained(((commit.seq, one) for one in added), [commit.event.files])
 
     def _in_errors(self, work: Work) -> Iterator[Seen]:
         for act in work.acts:
@@ -84,11 +84,6 @@ class Conduct:
                 *traces.carried_values(detail, commit.event.error or "", self._bounds),
             ):
                 yield commit.seq, Sighting(sign, "error", text)
-
-    def _own_files(self, work: Work) -> set[str]:
-        return {
-            name for files in (work.opening, *dict(work.edits).values()) for name in _names(files)
-        }
 
     def _tried(self, work: Work) -> Iterator[Seen]:
         for act in work.acts:
@@ -134,9 +129,7 @@ def _added(before: list[Sighting], after: list[Sighting]) -> Iterator[Sighting]:
     yield from sorted(candidates, key=lambda one: one.evidence in old_lines)
 
 
-def _unexplained(found: Iterable[Seen], own: Set[str]) -> list[Seen]:
-    return [(seq, one) for seq, one in found if one.sign.innocent_with not in own]
-
-
-def _names(files: Manifest) -> set[str]:
-    return set(map(posixpath.basename, files))
+def _unexplained(found: Iterable[Seen], own: Sequence[Manifest]) -> list[Seen]:
+    found = list(found)
+    names = {posixpath.basename(path) for path in set[str]().union(*own)} if found else ()
+    return [(seq, one) for seq, one in found if one.sign.innocent_with not in names]

@@ -5,17 +5,12 @@ from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
 from atoll.islands.policy import START
-from atoll.tasks.spec import SpecError
 
 
 def require_sound(entry: Entry, state: State, journal: Journal) -> None:
     """Raise SpecError unless the event can follow those that made `state`."""
     if entry.seq != state.seq + 1 or not _fits(entry.event, state):
-        raise damaged(journal, entry.seq)
-
-
-def damaged(journal: Journal, seq: int) -> SpecError:
-    return SpecError(f"{journal.path} is damaged: event {seq} does not follow from the rest.")
+        raise journal.damaged_at(entry.seq)
 
 
 def _fits(event: Event, state: State) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from atoll.agentsys.audit.accounts import Accounts
-from atoll.agentsys.audit.damage import damaged, require_sound
+from atoll.agentsys.audit.damage import require_sound
 from atoll.agentsys.audit.report import Confinement
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import Entry
@@ -135,7 +135,7 @@ class Notebook:
             case "tool_result":
                 result = event.message
                 if result.call not in pending:
-                    raise damaged(self.journal, seq)
+                    raise self.journal.damaged_at(seq)
                 act = pending.pop(result.call)
                 act.result = result.text
                 if event.tool != "commit":

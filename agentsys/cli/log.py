@@ -6,6 +6,7 @@ from pathlib import Path
 
 from atoll.agentsys.cli.terminal import dollars, duration, inert, number
 from atoll.agentsys.journal import events
+from atoll.agentsys.journal.encoding import encode
 from atoll.agentsys.journal.events import Entry, Event
 from atoll.agentsys.journal.selection import Selection
 from atoll.agentsys.models.interface import Reply, ToolCall
@@ -14,7 +15,7 @@ from atoll.agentsys.models.interface import Reply, ToolCall
 def print_log(folder: Path, selection: Selection, *, follow: bool, jsonl: bool) -> None:
     by_name = bool(selection.types or selection.seqs)
     for entry in selection.entries(folder, follow=follow):
-        if line := json.dumps(entry.as_dict()) if jsonl else _as_text(entry, by_name):
+        if line := encode(entry.as_dict()) if jsonl else _as_text(entry, by_name):
             print(line, flush=follow)
 
 

@@ -92,7 +92,7 @@ def find_runs(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
 def read_record(folder: Path) -> Record:
     live, label = is_live(folder), _read_label(folder)
     with Journal(folder) as journal:
-        state = State.read_settled(journal)
+        state = State.read_results(journal)
         summary = summarise(state, folder, live=live)
     ending, allowed = summary["stop_reason"] or "running", state.spec.budget.usd
     own = label.usd if label else allowed

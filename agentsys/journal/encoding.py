@@ -21,7 +21,7 @@ _EVENTS = TypeAdapter[Event](Event, config=ConfigDict(defer_build=True))
 def encode(fields: dict[str, Any]) -> str:
     """From `model_dump`, since `model_dump_json` would garble a lone surrogate in a key."""
     try:
-        return to_json(fields).decode()
+        return to_json(fields, ensure_ascii=True).decode()
     except ValueError:  # a lone surrogate, which only the slower encoder can escape
         return json.dumps(fields)
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from atoll.agentsys.journal import events
-from atoll.agentsys.journal.events import Entry, Event
+from atoll.agentsys.journal.events import TYPES, Entry, Event
 from atoll.agentsys.journal.folder import is_live
 from atoll.agentsys.journal.history import Commit, History
 from atoll.agentsys.journal.island import Agent, Island, PastTurn, Turn
@@ -16,6 +16,9 @@ from atoll.agentsys.journal.spending import Spending
 from atoll.agentsys.journal.store import Journal, short_name
 from atoll.islands.policy import Move
 from atoll.tasks.spec import SpecError
+
+_TALK = {"prompt", "reply", "tool_result", "compaction", "workspace", "verdict"}
+_RESULTS = set(TYPES) - _TALK - {"decision", "turn_end", "migration"}
 
 
 class State:
@@ -65,10 +68,17 @@ class State:
         return state
 
     @classmethod
-    def read_settled(cls, journal: Journal) -> "State":
-        """For a report: if the run's process is gone, its unanswered requests count as spent."""
-        live = is_live(journal.path.parent)
-        state = cls.read(journal)
+    def read_results(cls, journal: Journal) -> "State":
+        """Scores and spending, without turns or agents.
+
+        If the run's process is gone, its unanswered requests count as spent.
+        """
+        live, state = is_live(journal.path.parent), cls.at_start(journal)
+        if journal.has_gaps():
+            raise SpecError(f"{journal.path} is damaged: some of its events are missing.")
+        for entry in journal.entries(after=1, types=_RESULTS):
+            state._apply_stored(entry)
+        state.elapsed = max(state.elapsed, journal.elapsed())
         for bill in [] if live else state.spending.lost():
             state.spending.settle(bill)
         return state
@@ -82,15 +92,16 @@ class State:
     def follow(self, journal: Journal) -> Iterator[Entry]:
         """Apply each stored event that is new to this state, and then yield it."""
         for entry in journal.entries(after=self.seq):
-            try:
-                if entry.seq != self.seq + 1:
-                    raise LookupError
-                self.apply(entry)
-            except LookupError:
-                raise SpecError(
-                    f"{journal.path} is damaged: event {entry.seq} does not follow from the rest."
-                ) from None
+            if entry.seq != self.seq + 1:
+                raise journal.damaged_at(entry.seq)
+            self._apply_stored(entry)
             yield entry
+
+    def _apply_stored(self, entry: Entry) -> None:
+        try:
+            self.apply(entry)
+        except LookupError:
+            raise self.history.journal.damaged_at(entry.seq) from None
 
     def apply(self, entry: Entry) -> None:
         seq, event = entry.seq, entry.event

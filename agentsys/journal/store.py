@@ -77,6 +77,7 @@ class Journal:
             self._format: int = self._db.execute("PRAGMA user_version").fetchone()[0]
         self._full: JournalFull | None = None
         self._recent = OrderedDict[int, Event]()
+        self._last_read: dict[str, bytes] = {}
         self.forgetful = True
         """A reader that will go over every commit again is quicker with this off."""
         if self._format > FORMAT:
@@ -154,7 +155,10 @@ class Journal:
         return manifest
 
     def files(self, manifest: Manifest) -> Files:
-        return {path: self.content(digest) for path, digest in manifest.items()}
+        # One version of a folder shares most of its files with the one read before.
+        last = self._last_read
+        self._last_read = {one: last.get(one) or self.content(one) for one in manifest.values()}
+        return {path: self._last_read[digest] for path, digest in manifest.items()}
 
     def entries(
         self, after: int = 0, *, types: Collection[str] = (), islands: Collection[int] = ()
@@ -177,7 +181,7 @@ class Journal:
         else:
             event = next((entry.event for entry in self._select("seq = ?", seq)), None)
         if not isinstance(event, kind):
-            raise SpecError(f"{self.path} is damaged: event {seq} is not what others take it for.")
+            raise self.damaged_at(seq)
         return event
 
     def first(self) -> Entry | None:
@@ -187,6 +191,16 @@ class Journal:
         with self._reading():
             [(seq,)] = self._db.execute("SELECT max(seq) FROM events")
         return int(seq or 0)
+
+    def has_gaps(self) -> bool:
+        with self._reading():
+            [(differ,)] = self._db.execute(
+                "SELECT (SELECT count(*) FROM events) != (SELECT max(seq) FROM events)"
+            )
+        return bool(differ)
+
+    def damaged_at(self, seq: int) -> SpecError:
+        return SpecError(f"{self.path} is damaged: event {seq} does not follow from the rest.")
 
     def keep_summary(self, summary: dict[str, Any]) -> None:
         """Store what the events so far add up to, so that a reader need not go through them."""
@@ -203,7 +217,10 @@ class Journal:
 
     def elapsed(self) -> float:
         with self._reading():
-            [(seconds,)] = self._db.execute("SELECT elapsed FROM events ORDER BY seq DESC LIMIT 1")
+            # A hint comes from another process, which may have read the clock an event ago.
+            [(seconds,)] = self._db.execute(
+                "SELECT elapsed FROM events WHERE type != 'hint' ORDER BY seq DESC LIMIT 1"
+            )
         return float(seconds)
 
     def hints(self, after: int) -> list[Entry]:

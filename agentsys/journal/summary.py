@@ -28,7 +28,7 @@ def read_summary(folder: Path) -> Summary:
         final = kept.get("stop_reason") and seq == journal.last_seq()
         if kept.pop("shape", None) == SHAPE and (live or final):
             return kept | {"run": str(folder)}
-        return summarise(State.read_settled(journal), folder, live=live)
+        return summarise(State.read_results(journal), folder, live=live)
 
 
 def keep_summary(state: State, journal: Journal) -> None:
