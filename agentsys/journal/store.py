@@ -181,7 +181,7 @@ class Journal:
         else:
             event = next((entry.event for entry in self._select("seq = ?", seq)), None)
         if not isinstance(event, kind):
-            raise self.damaged_at(seq)
+            raise self._full or self.damaged_at(seq)  # A full disk may have undone it.
         return event
 
     def first(self) -> Entry | None:
