@@ -6,6 +6,7 @@ from pathlib import Path
 
 from atoll.agentsys.cli.terminal import dollars, duration, inert, number
 from atoll.agentsys.journal import events
+from atoll.agentsys.journal.encoding import encode
 from atoll.agentsys.journal.events import Entry, Event
 from atoll.agentsys.journal.selection import Selection
 from atoll.agentsys.models.interface import Reply, ToolCall
@@ -14,7 +15,7 @@ from atoll.agentsys.models.interface import Reply, ToolCall
 def print_log(folder: Path, selection: Selection, *, follow: bool, jsonl: bool) -> None:
     by_name = bool(selection.types or selection.seqs)
     for entry in selection.entries(folder, follow=follow):
-        if line := json.dumps(entry.as_dict()) if jsonl else _as_text(entry, by_name):
+        if line := encode(entry.as_dict()) if jsonl else _as_text(entry, by_name):
             print(line, flush=follow)
 
 
@@ -79,6 +80,9 @@ def _search(event: Event) -> str | None:
         case events.Committed():
             result = number(event.score) if event.ok else "failed"
             return f"{event.id}: {result}  {event.message}\n{event.detail or ''}"
+        case events.Regraded():
+            result = number(event.score) if event.ok else "failed"
+            return f"{event.commit}: {result}\n{event.detail or ''}"
         case events.Migrated():
             return f"offered commits {', '.join(map(str, event.offered))}"
         case events.Evaluated() if event.island is None:
@@ -99,7 +103,7 @@ def _run(event: Event) -> str | None:
         case events.Resumed():
             return f"budget: {event.spec.budget}"
         case events.Rescored():
-            return f"{len(event.grades)} commits"
+            return "every commit is evaluated again"
         case events.Noted() | events.Progressed() | events.Hinted():
             return event.text
         case events.Waited():

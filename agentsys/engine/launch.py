@@ -52,7 +52,7 @@ async def start(task: Task, out: Path | None = None, observer: Observer | None =
                 first = Started(task=copy, secret_seed=secrets.randbits(63))
                 remember_as_own(first, task, origins=True)
                 entry = journal.append(first, elapsed=0.0)
-            run = Run(journal, State(first), observer)
+            run = Run(journal, State(first, journal), observer)
             if observer:
                 observer(run, entry)
             return await _sit(run, Sitting(run, task, cast), cast)

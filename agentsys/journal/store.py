@@ -4,15 +4,21 @@ import json
 import os
 import sqlite3
 import time
+from collections import OrderedDict
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, TypeAdapter
-
-from atoll.agentsys.journal.events import Entry, Event, Manifest
+from atoll.agentsys.journal.encoding import (
+    changes_between,
+    decode,
+    encode,
+    is_due_whole,
+    with_changes,
+)
+from atoll.agentsys.journal.events import Entry, Event, Listed, Manifest
 from atoll.sandbox.interface import Files
 from atoll.tasks.folder import JOURNAL
 from atoll.tasks.spec import SpecError
@@ -21,6 +27,9 @@ FILE_NAME = JOURNAL
 FORMAT = 1
 PAGE = 500
 """Events read at once. No query stays open between pages, so a slow reader holds up no writer."""
+RECENT = 256
+"""Events that stay in memory, of the types that are asked for again."""
+_ASKED_FOR_AGAIN = frozenset({"decision", "workspace", "commit", "regrade", "compaction"})
 
 _SCHEMA = (
     """CREATE TABLE events (seq INTEGER PRIMARY KEY, time REAL NOT NULL, elapsed REAL NOT NULL,
@@ -30,7 +39,8 @@ _SCHEMA = (
     "CREATE TABLE summary (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, data TEXT NOT NULL)",
     f"PRAGMA user_version = {FORMAT}",
 )
-_EVENTS = TypeAdapter[Event](Event, config=ConfigDict(defer_build=True))
+
+E = TypeVar("E")
 
 
 class JournalFull(Exception):
@@ -66,6 +76,10 @@ class Journal:
             )
             self._format: int = self._db.execute("PRAGMA user_version").fetchone()[0]
         self._full: JournalFull | None = None
+        self._recent = OrderedDict[int, Event]()
+        self._last_read: dict[str, bytes] = {}
+        self.forgetful = True
+        """A reader that will go over every commit again is quicker with this off."""
         if self._format > FORMAT:
             self._db.close()
             raise SpecError(f"{folder} was written by a newer Atoll. Upgrade to open it.")
@@ -102,24 +116,34 @@ class Journal:
 
     @contextmanager
     def _outermost_transaction(self) -> Iterator[None]:
-        with self._writing(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            if self.empty:
-                for statement in _SCHEMA:
-                    self._db.execute(statement)
-                self._format = FORMAT
-            yield
+        try:
+            with self._writing(), self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                if self.empty:
+                    for statement in _SCHEMA:
+                        self._db.execute(statement)
+                    self._format = FORMAT
+                yield
+        except BaseException:
+            self._recent.clear()  # The numbers of the events undone will be given out again.
+            raise
 
     def append(self, event: Event, elapsed: float) -> Entry:
-        now = time.time()
-        # The standard encoder escapes a lone surrogate, where pydantic's would refuse it.
-        data = json.dumps(event.model_dump())
+        now, fields = time.time(), event.model_dump()
+        previous = fields.get("previous")
+        if isinstance(event, Listed) and event.base and len(event.files) > 1:
+            changes = changes_between(self.event(event.base, Listed).files, event.files)
+            if not is_due_whole(event.files, event.base, changes):
+                previous, fields["files"] = event.base, changes
         with self.transaction():
             row = self._db.execute(
                 "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                (now, elapsed, event.island, event.type, vars(event).get("previous"), data),
+                (now, elapsed, event.island, event.type, previous, encode(fields)),
             )
-        return Entry(row.lastrowid or 0, now, elapsed, event)
+        entry = Entry(row.lastrowid or 0, now, elapsed, event)
+        if event.type in _ASKED_FOR_AGAIN:
+            self._remember(entry.seq, event)
+        return entry
 
     def keep(self, files: Files) -> Manifest:
         manifest = manifest_of(files)
@@ -131,7 +155,10 @@ class Journal:
         return manifest
 
     def files(self, manifest: Manifest) -> Files:
-        return {path: self.content(digest) for path, digest in manifest.items()}
+        # One version of a folder shares most of its files with the one read before.
+        last = self._last_read
+        self._last_read = {one: last.get(one) or self.content(one) for one in manifest.values()}
+        return {path: self._last_read[digest] for path, digest in manifest.items()}
 
     def entries(
         self, after: int = 0, *, types: Collection[str] = (), islands: Collection[int] = ()
@@ -147,6 +174,16 @@ class Journal:
             yield from page
             after = page[-1].seq
 
+    def event(self, seq: int, kind: type[E]) -> E:
+        """One that is known to be there. If it was lately written or read, this costs nothing."""
+        if event := self._recent.get(seq):
+            self._recent.move_to_end(seq)
+        else:
+            event = next((entry.event for entry in self._select("seq = ?", seq)), None)
+        if not isinstance(event, kind):
+            raise self._full or self.damaged_at(seq)  # A full disk may have undone it.
+        return event
+
     def first(self) -> Entry | None:
         return next(iter(self._select("seq = 1")), None)
 
@@ -154,6 +191,16 @@ class Journal:
         with self._reading():
             [(seq,)] = self._db.execute("SELECT max(seq) FROM events")
         return int(seq or 0)
+
+    def has_gaps(self) -> bool:
+        with self._reading():
+            [(differ,)] = self._db.execute(
+                "SELECT (SELECT count(*) FROM events) != (SELECT max(seq) FROM events)"
+            )
+        return bool(differ)
+
+    def damaged_at(self, seq: int) -> SpecError:
+        return SpecError(f"{self.path} is damaged: event {seq} does not follow from the rest.")
 
     def keep_summary(self, summary: dict[str, Any]) -> None:
         """Store what the events so far add up to, so that a reader need not go through them."""
@@ -170,7 +217,10 @@ class Journal:
 
     def elapsed(self) -> float:
         with self._reading():
-            [(seconds,)] = self._db.execute("SELECT elapsed FROM events ORDER BY seq DESC LIMIT 1")
+            # A hint comes from another process, which may have read the clock an event ago.
+            [(seconds,)] = self._db.execute(
+                "SELECT elapsed FROM events WHERE type != 'hint' ORDER BY seq DESC LIMIT 1"
+            )
         return float(seconds)
 
     def hints(self, after: int) -> list[Entry]:
@@ -187,12 +237,38 @@ class Journal:
         )
 
     def _select(self, condition: str, *values: int | str, limit: int = -1) -> list[Entry]:
-        query = f"SELECT seq, time, elapsed, data FROM events WHERE {condition} ORDER BY seq"
+        query = f"SELECT seq, time, elapsed, previous, data FROM events WHERE {condition}"
+        entries = []
         with self._reading():
-            return [
-                Entry(seq, when, elapsed, _EVENTS.validate_python(json.loads(data)))
-                for seq, when, elapsed, data in self._db.execute(f"{query} LIMIT {limit}", values)
-            ]
+            rows = self._db.execute(f"{query} ORDER BY seq LIMIT {limit}", values).fetchall()
+            for seq, when, elapsed, previous, data in rows:
+                event = decode(data)
+                if event.type in _ASKED_FOR_AGAIN:
+                    if previous and isinstance(event, Listed):
+                        files = self._files_after(previous, event.files)
+                        event = event.model_copy(update={"files": files})
+                    self._remember(seq, event)
+                entries.append(Entry(seq, when, elapsed, event))
+        return entries
+
+    def _files_after(self, base: int, changes: Manifest) -> Manifest:
+        """Go back to a manifest that is whole, on disk or in memory, and forward from there."""
+        steps = [changes]
+        while base and base not in self._recent:
+            [(base, data)] = self._db.execute(
+                "SELECT previous, data FROM events WHERE seq = ? AND ifnull(previous, 0) < seq",
+                (base,),
+            )
+            if not isinstance(event := decode(data), Listed):
+                raise ValueError("an event's files follow from one that has none")
+            steps.append(event.files)
+        whole = self.event(base, Listed).files if base else steps.pop()
+        return with_changes(whole, reversed(steps))
+
+    def _remember(self, seq: int, event: Event) -> None:
+        self._recent[seq] = event
+        if self.forgetful and len(self._recent) > RECENT:
+            self._recent.popitem(last=False)
 
     def content(self, digest: str) -> bytes:
         with self._reading():

@@ -28,7 +28,7 @@ def read_summary(folder: Path) -> Summary:
         final = kept.get("stop_reason") and seq == journal.last_seq()
         if kept.pop("shape", None) == SHAPE and (live or final):
             return kept | {"run": str(folder)}
-        return summarise(State.read_settled(journal), folder, live=live)
+        return summarise(State.read_results(journal), folder, live=live)
 
 
 def keep_summary(state: State, journal: Journal) -> None:
@@ -60,7 +60,7 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
         "best": _scores(state.winner, conclusion.best if conclusion else {}),
         "artifacts": list(conclusion.artifacts) if conclusion else [],
         "progress": [
-            {"id": c.id, "score": c.grade.score, "seconds": c.at.elapsed, "usd": c.at.usd}
+            {"id": c.id, "score": c.score, "seconds": c.elapsed, "usd": c.usd}
             for c in _thinned(history.records)
         ],
         "islands": [
@@ -69,7 +69,7 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
                 "model": state.spec.model_of(island.id).name,
                 "commits": island.commits,
                 "cells": len(history.archive.cells(island.id)),
-                "best": best.grade.score if (best := history.island_best.get(island.id)) else None,
+                "best": best.score if (best := history.island_best.get(island.id)) else None,
             }
             for island in state.islands
         ],
