@@ -1,10 +1,13 @@
 """The `atoll` command."""
 
 import gc
+from threading import Timer
 
 import typer
 
 from atoll.agentsys.cli.commands import auditing, authoring, reading, search, studies, viewing
+
+IMPORT_SECONDS = 3
 
 app = typer.Typer(
     help="Improve a program with agents on islands, against an evaluator that they cannot game.",
@@ -19,9 +22,18 @@ for group in (search, reading, auditing, viewing, studies, authoring):
 
 
 def main() -> None:
-    # Collections of the young cost a twentieth of a fast search, and find next to nothing.
-    gc.set_threshold(50_000)
+    gc.disable()  # Imports make many objects, and no garbage.
+    imports_over = Timer(IMPORT_SECONDS, _collect_seldom)
+    imports_over.daemon = True
+    imports_over.start()
     try:
         app(prog_name="atoll")
     finally:
         gc.freeze()  # or the interpreter's exit sweeps every module, for a quarter of a second
+
+
+def _collect_seldom() -> None:
+    """At the usual rate, collections cost a twentieth of a fast search and find next to nothing."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
