@@ -4,6 +4,7 @@ This module is shipped into the sandbox, so it imports the standard library alon
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -178,6 +179,9 @@ class Channel(Protocol):
 
     def receive(self) -> Plain:
         """Raises ChannelError, at the latest when the other process is stopped at a limit."""
+
+    def until(self, deadline: float) -> AbstractContextManager[None]:
+        """In this block, both raise TimeoutError once `time.monotonic` reaches the deadline."""
 
 
 class Child(Protocol):

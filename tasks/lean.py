@@ -22,7 +22,7 @@ _ANYTHING = "*"
 
 _IMPORT = re.compile(rb"(?:from +([\w.]+) +)?import +([\w., ]*)")
 # The methods of `Candidate` that import something, and imports by a computed name.
-_HIDDEN_IMPORT = re.compile(rb"\.(?:batch|run|parallel|time_limit)\(|__import__|importlib")
+_HIDDEN_IMPORT = re.compile(rb"\.(?:batch|run|parallel)\(|__import__|importlib")
 _NUMPY_RANDOM = re.compile(rb"(?:np|numpy)\.random|from +numpy +import[^\n]*(?:random|\*|\()")
 
 

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from atoll.sandbox import frames, wire
 from atoll.sandbox.inside import linux, seccomp
+from atoll.sandbox.inside.channel import SocketChannel
 from atoll.sandbox.inside.confinement import ConfineJob, set_backstops
-from atoll.sandbox.interface import ChannelError, Ending, Limits, Plain
+from atoll.sandbox.interface import Ending, Limits, Plain
 
 # What a job says to the supervisor is one of these, followed by bytes.
 STARTED, RETURNED, SPAWN, STOP, AWAIT_END, ASK = (bytes([letter]) for letter in b"BRSKWA")
 
-_READ_BYTES = 1 << 16
 _LAST_DESCRIPTOR = os.sysconf("SC_OPEN_MAX")
 _ROOM_FOR_A_DESCRIPTOR = socket.CMSG_LEN(4)
 
@@ -72,73 +72,6 @@ def _close_all_but(links: list[socket.SocketType]) -> None:
         if start < kept:
             os.closerange(start, kept)
         start = kept + 1
-
-
-class SocketChannel:
-    def __init__(self, link: socket.SocketType) -> None:
-        self.link = link
-        self.peer_hung_up = False
-        self._unread = b""
-        self._owner = os.getpid()
-
-    def send(self, message: Plain) -> None:
-        if os.getpid() != self._owner:
-            # Replies would go astray, and the owner would not know what had been sent.
-            raise RuntimeError("a forked process cannot use its parent's link to the candidate")
-        try:
-            payload = wire.encode(message)
-        except wire.WireError as error:
-            raise TypeError(str(error)) from None
-        self.write_frame(payload)
-
-    def receive(self) -> Plain:
-        try:
-            return wire.decode(self.read_frame(wire.MAX_BYTES))
-        except wire.WireError as error:
-            raise ChannelError(str(error)) from None
-
-    def write_frame(self, payload: bytes) -> None:
-        try:
-            self.link.sendall(frames.frame(payload), socket.MSG_NOSIGNAL)
-        except TimeoutError:
-            raise  # The link has no timeout, so this is from an alarm of the job's own.
-        except OSError:
-            raise self._hung_up() from None
-
-    def read_frame(self, max_bytes: int) -> bytes:
-        start = frames.LENGTH.size
-        self._unread = self._unread or self._read()  # Usually the whole frame.
-        if len(self._unread) < start:
-            self._read_up_to(start)
-        end = start + frames.LENGTH.unpack_from(self._unread)[0]
-        if end - start > max_bytes:
-            raise ChannelError(f"the data is larger than {max_bytes >> 20} MB")
-        if len(self._unread) < end:
-            self._read_up_to(end)
-        payload, self._unread = self._unread[start:end], self._unread[end:]
-        return payload
-
-    def _read_up_to(self, size: int) -> None:
-        chunks, held = [self._unread], len(self._unread)
-        while held < size:
-            chunks.append(self._read())
-            held += len(chunks[-1])
-        self._unread = b"".join(chunks)
-
-    def _read(self) -> bytes:
-        try:
-            chunk = self.link.recv(_READ_BYTES)
-        except TimeoutError:
-            raise
-        except OSError:
-            raise self._hung_up() from None
-        if not chunk:
-            raise self._hung_up()
-        return chunk
-
-    def _hung_up(self) -> ChannelError:
-        self.peer_hung_up = True
-        return ChannelError("the other process is gone")
 
 
 class JobCell:

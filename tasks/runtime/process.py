@@ -160,29 +160,16 @@ class Process:
         raise self._death(label, _during(label, request), trouble)
 
     def _exchange_within(self, seconds: float, label: str, request: Plain) -> Plain:
-        import threading
-
-        late = threading.Event()
-
-        def give_up() -> None:
-            late.set()
-            self.stop()
-
-        timer = threading.Timer(seconds, give_up)
-        timer.start()
+        deadline = time.monotonic() + seconds
         try:
-            value = self._exchange(label, request)
-        except CandidateError:
-            if not late.is_set():
-                raise
-        finally:
-            timer.cancel()
-            timer.join()
-        if late.is_set():
-            raise CandidateError(
-                f"The program ran past the time limit of {seconds:g} seconds for {label}."
-            )
-        return value
+            with self._channel.until(deadline):
+                return self._exchange(label, request)
+        except TimeoutError:
+            if time.monotonic() < deadline:
+                raise  # from an alarm of the evaluator's own
+        raise CandidateError(
+            f"The program ran past the time limit of {seconds:g} seconds for {label}."
+        )
 
     def _failure(self, label: str, when: str, reply: Plain) -> CandidateError:
         if type(reply) is not tuple or not reply or type(reply[0]) is not int:

@@ -1,8 +1,10 @@
 """What an evaluator can do with its candidate."""
 
+from textwrap import indent
+
 import pytest
 
-from tests.support.tasks import as_program, new_lab, scenario_lab
+from tests.support.tasks import WIRE, as_program, new_lab, scenario_lab
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -76,6 +78,12 @@ def time_limit(candidate):
         with candidate.time_limit(50):
             return {"score": candidate.call("tick"), "feedback": str(error)}
 
+def after_a_limit(candidate):
+    with candidate.time_limit(1):
+        candidate.call("tick")
+    candidate.call("sleep", 1.2)
+    return {"score": candidate.call("tick")}
+
 def random_state(candidate):
     return {"score": candidate.call("draw"), "own": np.random.random()}
 """
@@ -143,6 +151,32 @@ async def test_a_call_over_its_own_limit_costs_only_that_call(lab):
     result = await lab.evaluate(PROGRAM, "time_limit")
     assert result.score == 1
     assert "time limit of 0.2 seconds for `sleep`" in result.feedback
+
+
+@pytest.mark.parametrize(
+    "stalling",
+    [
+        "wire.link.send(bytes([0, 0, 0, 1]))\nwhile True: wire.link.send(b'x'); time.sleep(0.0005)",
+        "wire.send((0, None)); time.sleep(600)",
+    ],
+    ids=["drips its reply", "stops reading"],
+)
+async def test_a_limit_covers_the_whole_of_a_call(tmp_path, kind, stalling):
+    evaluator = """
+        def evaluate(candidate, split):
+            with candidate.public(), candidate.time_limit(1):
+                candidate.call("f", b"")
+                return {"score": candidate.call("f", bytes(10**7))}
+    """
+    program = f"{WIRE}\nimport time\ndef f(x):\n{indent(stalling, '    ')}"
+    async with new_lab(tmp_path, kind, evaluator, program) as lab:
+        result = await lab.evaluate(lab.task.program, "search")
+
+    assert "time limit of 1 seconds for `f`" in result.failure.message
+
+
+async def test_a_limit_ends_with_its_block(lab):
+    assert (await lab.evaluate(PROGRAM, "after_a_limit")).score == 2
 
 
 async def test_each_evaluation_has_fresh_random_state(lab):
