@@ -1,4 +1,4 @@
-"""What a commit costs early and late in one long run, and a run on 256 islands.
+"""What a commit costs early and late in one long run, and runs on 256 islands.
 
 python -m benchmarks.growth [COMMITS]
 """
@@ -18,6 +18,15 @@ from benchmarks.race.server import Replies, serving
 from benchmarks.toy import toy_task
 
 WINDOW = 200
+CROWDS = (
+    Case("256 islands, 1 s of latency", 1024, 256, Replies(latency=1)),
+    Case(
+        "256 islands, each sent 50 tokens a second",
+        1024,
+        256,
+        Replies(chunk_chars=4, chunk_seconds=0.02),
+    ),
+)
 
 
 class Reading(NamedTuple):
@@ -57,8 +66,7 @@ def long_run(commits: int) -> None:
         )
 
 
-def many_islands() -> None:
-    case = Case("256 islands, 1 s of latency", 1024, 256, Replies(latency=1))
+def many_islands(case: Case) -> None:
     with tempfile.TemporaryDirectory() as name, serving(case.replies) as server:
         done = run_atoll(case, server.url, Path(name), ["sandbox.kind=native"], weigh=True)
     print(
@@ -67,5 +75,6 @@ def many_islands() -> None:
 
 
 if __name__ == "__main__":
-    many_islands()
+    for crowd in CROWDS:
+        many_islands(crowd)
     long_run(int(sys.argv[1]) if sys.argv[1:] else 20_000)
