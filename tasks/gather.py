@@ -20,7 +20,7 @@ from atoll.tasks.folder import (
     read_files,
     real,
 )
-from atoll.tasks.ignoring import Ignored
+from atoll.tasks.ignoring import Ignored, list_task
 from atoll.tasks.locating import Locator
 from atoll.tasks.settings import Settings
 from atoll.tasks.shapes import Key
@@ -34,14 +34,18 @@ _SURELY_A_PATH = re.compile(
 
 
 def gather(name: str, source: Path, spec: Spec, settings: Settings) -> Task:
-    return _Gatherer(source, settings, spec.data).task(name, spec)
+    return _Gatherer(source, settings, spec).task(name, spec)
 
 
 class _Gatherer:
-    def __init__(self, source: Path, settings: Settings, data: Mapping[str, Dataset]) -> None:
+    def __init__(self, source: Path, settings: Settings, spec: Spec) -> None:
         self._settings = settings
-        self._paths = Locator(source, settings, data)
-        self._private = list_files(self._paths.root, TASK, skip=self._paths.data)
+        self._paths = Locator(source, settings, spec.data)
+        # A program that is no path is refused later.
+        start = spec.program if spec.program.isprintable() else ""
+        root, path = self._paths.root, self._paths.anchored(("program",), start)
+        self._start = self._paths.place(path) or str(path)
+        self._private = list_task(root, root / self._start, self._paths.data)
         self._param_files: set[Path] = set()
         self._notes: list[str] = []
 
@@ -60,9 +64,8 @@ class _Gatherer:
         private = read_files(self._private, TASK, self._paths.root)
         editable = set(program.values())
         data = self._datasets(spec.data, [*program, *public, *private])
-        start = self._paths.anchored(("program",), spec.program)
         found = {
-            "program": self._paths.place(start) or str(start),
+            "program": self._start,
             "evaluator": evaluator,
             "harness": harness,
             "params": params,

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from atoll.tasks.folder import MB, read_file, real
+from atoll.tasks.folder import MB, TASK, list_files, read_file, real
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec, PathSpec
@@ -66,6 +66,16 @@ class Ignored:
             outer = self._rules.get(folder.parent, [])
             self._rules[folder] = [own, *outer] if (own := _read(folder)) else outer
         return self._rules[folder]
+
+
+def list_task(folder: Path, program: Path, data: Collection[Path]) -> dict[str, Path]:
+    """The files of a task's folder, less its data and what is ignored in a program within it."""
+    if folder not in program.parents or not os.path.isdir(program):
+        return list_files(folder, TASK, skip=data)
+    ignored = Ignored(program, folder)
+    return list_files(
+        folder, TASK, skip=data, ignored=lambda path: program in path.parents and ignored(path)
+    )
 
 
 def _above(folder: Path, task_folder: Path) -> list[Path]:

@@ -9,7 +9,8 @@ from atoll.agentsys.engine.scorer import Scorer
 from atoll.agentsys.engine.together import together
 from atoll.agentsys.journal.events import Hinted, Regraded, Rescored, Started
 from atoll.tasks.datasets import data_paths, restamped
-from atoll.tasks.folder import TASK, list_files, read_files
+from atoll.tasks.folder import TASK, read_files
+from atoll.tasks.ignoring import list_task
 from atoll.tasks.loader import REVISABLE
 from atoll.tasks.spec import Spec, SpecError
 from atoll.tasks.task import Task
@@ -33,8 +34,8 @@ def with_changes(task: Task, as_loaded: Task) -> Task:
             f"rescore: no file of the task has changed in {task.source.parent}. "
             "If that folder has moved, put it back or link to it."
         )
-    folder = task.source.parent
-    listing = list_files(folder, TASK, skip=data_paths(spec)) if os.path.isfile(task.source) else {}
+    folder, is_there = task.source.parent, os.path.isfile(task.source)
+    listing = list_task(folder, folder / spec.program, data_paths(spec)) if is_there else {}
     added = {name: path for name, path in listing.items() if name not in task.private}
     now = {**task.private, **_originals(task), **read_files(added, TASK, folder)}
     return replace(

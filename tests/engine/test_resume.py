@@ -248,6 +248,20 @@ def test_rescore_never_adopts_a_broken_or_missing_evaluator(task, tmp_path):
     assert (done.run / "best/program.py").read_text() == returning(3)
 
 
+def test_a_build_in_the_programs_folder_is_no_change_to_the_task(tmp_path):
+    files = {"src/program.py": returning(1), "src/.gitignore": "*.o", "src/main.o": "old"}
+    evaluator = "def evaluate(candidate, split):\n    return {'score': 1}\n"
+    task, run = write_task(tmp_path / "task", evaluator, files=files), tmp_path / "run"
+    summary_of("run", task, NATIVE, f"program={task / 'src'}", "budget.commits=0", "--out", run)
+    (task / "src/main.o").write_text("new")
+
+    assert "Changed since" not in atoll("resume", run).output
+
+    (task / "evaluate.py").write_text(evaluator.replace("1", "2"))
+    assert summary_of("resume", run, "--rescore")["best"]["score"] == 2
+    assert "src/main.o" not in events_of(run, "rescore")[0]["task"]["private"]
+
+
 def test_data_named_on_the_command_line_is_watched_and_prepared_again(tmp_path):
     evaluator = """
         def prepare(context):

@@ -65,6 +65,13 @@ def test_ignored_data_is_still_gathered_and_the_user_hears_what_is_not(tmp_path)
     )
 
 
+def test_what_is_ignored_in_the_program_is_no_hidden_file_either(tmp_path):
+    task = folder_task(tmp_path, {".gitignore": "*.o\n*.csv", "src/test.csv": "1"})
+    loaded = load_task(task, {"params": {"data": str(task / "src/test.csv")}})
+    assert "src/main.o" not in {*loaded.private, *loaded.origins}
+    assert "src/test.csv" in loaded.private
+
+
 @pytest.mark.parametrize("rules", ["*", "fit/", "src"])
 def test_rules_that_ignore_the_whole_folder_are_not_for_it(tmp_path, rules):
     write(tmp_path, {".git/HEAD": "", ".gitignore": rules})
