@@ -68,16 +68,19 @@ def consent_to(file: Path, lines: Sequence[str], trust: Trust) -> None:
 def remember(fact: object) -> None:
     """Note, for this user on this machine, anything that JSON can hold. Only its hash is kept."""
     # Where it cannot be kept, the user is asked again.
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):
         record = _record(fact)
         record.parent.mkdir(parents=True, exist_ok=True)
         record.touch()
 
 
 def is_remembered(fact: object) -> bool:
-    return exists(_record(fact))
+    with suppress(RuntimeError):
+        return exists(_record(fact))
+    return False
 
 
 def _record(fact: object) -> Path:
+    """Raises RuntimeError for a user who has no home folder."""
     digest = hashlib.sha256(json.dumps(fact, sort_keys=True).encode()).hexdigest()
     return user_state_path("atoll") / "consent" / digest

@@ -75,6 +75,14 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def home_folders() -> list[Path]:
+    """The user's, or none: a service or a batch job may run under a bare user id."""
+    try:
+        return [Path.home()]
+    except RuntimeError:
+        return []
+
+
 def read_file(path: Path, limit: int) -> bytes:
     if not os.path.isfile(path):
         problem = "not a regular file" if os.path.exists(path) else "no such file"

@@ -9,6 +9,7 @@ from atoll.sandbox.interface import Compartment, Dockerfile, Files, Setup
 from atoll.sandbox.shipping import shippable
 from atoll.tasks import lean
 from atoll.tasks.datasets import mounts
+from atoll.tasks.folder import home_folders
 from atoll.tasks.imports import follow, imports
 from atoll.tasks.runtime.scripts import WARM_PACKAGE
 from atoll.tasks.spec import SpecError
@@ -64,7 +65,7 @@ def _users_places(task: Task) -> list[Path]:
     """The task's folder, and what it is run from, unless programs need that as a system folder."""
     folder = task.source.parent
     elsewhere = [path for path in task.origins.values() if not path.is_relative_to(folder)]
-    around = [Path.cwd(), Path.home()]
+    around = [Path.cwd(), *home_folders()]
     return [
         folder,
         *elsewhere,

@@ -9,6 +9,7 @@ from typing import Any
 
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.viewer.documents import Private
+from atoll.tasks.folder import home_folders
 from atoll.tasks.spec import SHORTEST_SECRET, USUAL_KEYS
 
 LEFT_OUT = "(left out of the report)"
@@ -51,7 +52,7 @@ def _places(state: State, folder: Path) -> dict[str, str]:
         Path(sys.prefix): "[python]",
         Path(__file__).parents[2]: "[atoll]",
         folder.absolute(): "[run]",
-        Path.home(): "~",
+        **dict.fromkeys(home_folders(), "~"),
     }
     return {str(path): name for path, name in places.items() if len(path.parts) > 1}
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import pwd
 import shutil
 
 import pytest
@@ -100,6 +101,43 @@ def test_a_key_can_be_added_to_ones_own_endpoint(task, monkeypatch):
     with ModelServer(climber()) as server:
         run = started(task, *server.overrides("chat"), *PRICED, "model.api_key_env=null")
         assert summary_of("resume", run, "model.api_key_env=OWN_KEY", "budget.commits=1")["commits"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"base_url": ENDPOINT["base_url"], "api_key_env": "PLANTED_KEY"}, "model.base_url"),
+        ({"api_key_env": "PLANTED_KEY"}, "model.api_key_env"),
+        ({"price": {"input": 0, "output": 0}}, "model.price"),
+    ],
+)
+def test_what_a_task_set_for_offline_needs_consent_once_an_llm_is_named(tmp_path, settings, named):
+    run = started(write_task(tmp_path / "task", model=settings), "budget.usd=50")
+    summary_of("resume", run)
+
+    message = refusal(run, "--model", "openai/x")
+
+    assert named in message and "budget.usd" not in message
+
+
+def test_ones_own_endpoint_can_serve_another_model(task, monkeypatch):
+    monkeypatch.setenv("OWN_KEY", "secret")
+    with ModelServer(climber()) as server:
+        run = started(task, *server.overrides("chat"), *PRICED, "model.api_key_env=OWN_KEY")
+        words = ["--model", "openai/other", *PRICED, "budget.commits=1"]
+        assert summary_of("resume", run, *words)["commits"] == 1
+
+
+def test_a_user_without_a_home_can_run_and_is_asked_each_time(task, tmp_path, monkeypatch):
+    monkeypatch.delenv("XDG_STATE_HOME")
+    monkeypatch.delenv("HOME", raising=False)
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    run = started(task, "budget.usd=50")
+
+    summary_of("resume", run, "--trust")
+
+    assert "budget.usd" in refusal(run)
+    assert atoll("report", run, "-o", tmp_path / "report.html").exit_code == 0
 
 
 def test_a_strangers_run_needs_trust_once_or_other_settings(task, change_machines):
