@@ -42,13 +42,17 @@ class LeanServers:
         self._task = task
         self._preload = preload
         self._evaluator = _evaluators_needs(task)
+        self._public, self._public_names = _needs(task.public, task.program), _names(task.public)
         # Importing NumPy for an array that comes back would count as the program's time.
         self._evaluator_reads_clock = "time" in _imports(_evaluators_files(task))
         self._evaluator_met_array = False
 
     def suit_analysis(self, code: str, workspace: Files) -> bool:
-        script = {"<analysis>.py": code.encode(errors="replace")}
-        return self._holds(Compartment.ANALYSIS, _needs({**workspace, **script}, self._task.public))
+        files = {**workspace, "<analysis>.py": code.encode(errors="replace")}
+        needs = _needs(files, beside=())
+        if needs & self._public_names:
+            needs = needs - self._public_names | self._public
+        return self._holds(Compartment.ANALYSIS, needs)
 
     def suit_candidate(self, program: Files) -> bool:
         needs = self._evaluator | _programs_needs(self._task, program)
@@ -90,8 +94,11 @@ def _programs_needs(task: Task, program: Files) -> set[str]:
 
 def _needs(files: Files, beside: Iterable[str]) -> set[str]:
     """The packages that the files import, less each other, those `beside` and the preloaded."""
-    local = {name.removesuffix(".py") for path in (*files, *beside) for name in path.split("/")}
-    return _imports(files).difference(PRELOADED, local)
+    return _imports(files).difference(PRELOADED, _names([*files, *beside]))
+
+
+def _names(paths: Iterable[str]) -> set[str]:
+    return {name.removesuffix(".py") for path in paths for name in path.split("/")}
 
 
 def _imports(files: Files) -> set[str]:

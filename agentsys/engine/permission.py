@@ -54,8 +54,8 @@ def require_consent_to_resume(
         # Rescoring, now or later, goes back to the first spec.
         for spec in (task.spec, first_spec(state.start, task.spec)):
             lines += recorded_reaches(spec, state.task.private, overrides)
-    elif _model_names(task.spec) != _model_names(state.spec):
-        # An endpoint or a price given to `offline` reached nothing, so nobody was asked about it.
+    elif task.spec != state.spec:
+        # Nobody was asked about an endpoint that had no key, or a price given to `offline`.
         allowed, needed = (
             recorded_reaches(spec, state.task.private, overrides)
             for spec in (state.spec, task.spec)
@@ -85,10 +85,6 @@ def _bearing(spec: Spec) -> object:
     """All that decides what a run reaches. A key that a later version adds changes nothing."""
     sections = spec.model_dump(mode="json", include={*REVISABLE, "search"}, exclude_defaults=True)
     return [sections, {name: [data.path, data.public] for name, data in spec.data.items()}]
-
-
-def _model_names(spec: Spec) -> list[str]:
-    return [model.name for model in (spec.model, spec.judge, *spec.island_models) if model]
 
 
 def _origins(start: Started, task: Task) -> object:

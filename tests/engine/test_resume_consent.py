@@ -96,11 +96,14 @@ def test_ones_own_run_resumes_after_a_move_and_after_overrides(task, tmp_path):
     assert summary_of("resume", moved)["sandbox"] == "none"
 
 
-def test_a_key_can_be_added_to_ones_own_endpoint(task, monkeypatch):
+def test_a_key_is_added_only_to_an_endpoint_that_the_user_names(task, monkeypatch):
     monkeypatch.setenv("OWN_KEY", "secret")
     with ModelServer(climber()) as server:
         run = started(task, *server.overrides("chat"), *PRICED, "model.api_key_env=null")
-        assert summary_of("resume", run, "model.api_key_env=OWN_KEY", "budget.commits=1")["commits"]
+        words = ["model.api_key_env=OWN_KEY", "budget.commits=1"]
+        assert "is sent the value of OWN_KEY" in refusal(run, *words)
+        assert not server.requests
+        assert summary_of("resume", run, *words, *server.overrides("chat"), *PRICED)["commits"]
 
 
 @pytest.mark.parametrize(

@@ -80,10 +80,12 @@ async def test_a_program_is_ready_for_its_evaluators_arrays(tmp_path, kind):
         ("import numpy, helper", {"helper.py": b"import math"}, "NumPy"),
         ("import helper", {"helper.py": b"import subprocess"}, "full"),
         ("import numpy; numpy.random.rand()", {}, "full"),
+        ("import dice", {}, "full"),
     ],
 )
 async def test_an_analysis_gets_the_server_that_it_needs(tmp_path, line, files, expected):
-    async with new_lab(tmp_path, "native") as lab:
+    public = {"dice.py": "from numpy.random import rand"}
+    async with new_lab(tmp_path, "native", files=public, public=list(public)) as lab:
         analysis = await lab.analyse(f"import sys\nprint({WEIGHT})\n{line}", files)
 
     assert (analysis.ok, analysis.output) == (True, f"{expected}\n")
