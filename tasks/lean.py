@@ -23,7 +23,6 @@ _ANYTHING = "*"
 _IMPORT = re.compile(rb"(?:from +([\w.]+) +)?import +([\w., ]*)")
 # The methods of `Candidate` that import something, and imports by a computed name.
 _HIDDEN_IMPORT = re.compile(rb"\.(?:batch|run|parallel)\(|__import__|importlib")
-_NUMPY_RANDOM = re.compile(rb"(?:np|numpy)\.random|from +numpy +import[^\n]*(?:random|\*|\()")
 
 
 def lean_preload(task: Task) -> dict[Compartment, list[str]]:
@@ -104,7 +103,8 @@ def _names(paths: Iterable[str]) -> set[str]:
 def _imports(files: Files) -> set[str]:
     names = set()
     for source in (source for path, source in files.items() if path.endswith(".py")):
-        if _HIDDEN_IMPORT.search(source) or _NUMPY_RANDOM.search(source):
-            names.add(_ANYTHING)
-        names.update(name.partition(".")[0] for name in imported_by(source) if name != "atoll")
+        own = {name.partition(".")[0] for name in imported_by(source) if name != "atoll"}
+        if _HIDDEN_IMPORT.search(source) or (NUMPY in own and b"random" in source):
+            own.add(_ANYTHING)
+        names |= own
     return names - {""}

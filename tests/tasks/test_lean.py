@@ -47,7 +47,7 @@ async def test_numpy_comes_without_its_random_numbers_until_they_are_used(tmp_pa
     start = returning(1, "import numpy as np")
     draws = [
         returning(1, line)
-        for line in ("import numpy as np\nnp.random.rand()", "from numpy import random")
+        for line in ("import numpy as n\nn.random.rand()", "from numpy import random")
     ]
     async with new_lab(tmp_path, kind, EVALUATOR, start) as lab:
         assert await servers_of(lab, start, *draws) == ["bare NumPy", "bare full", "bare full"]
