@@ -1,1 +1,1 @@
-"""Atoll and OpenEvolve, side by side against one model server."""
+"""Atoll and its peers, side by side against one model server."""

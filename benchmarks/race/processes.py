@@ -22,11 +22,13 @@ class Finished:
     output: str
 
 
-def run_command(command: Sequence[object], folder: Path, *, weigh: bool = False) -> Finished:
+def run_command(
+    command: Sequence[object], folder: Path, *, weigh: bool = False, python: str = sys.executable
+) -> Finished:
     """Weighing takes CPU from the command, so a weighed run's time is not reported."""
     log, peak, began = folder / "output.txt", 0, time.time()
     with log.open("w") as file:
-        words = [sys.executable, *map(str, command)]
+        words = [python, *map(str, command)]
         process = subprocess.Popen(words, cwd=folder, stdout=file, stderr=subprocess.STDOUT)
         while weigh and process.poll() is None:
             peak = max(peak, _weight(process.pid))
