@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 
 from atoll.agentsys.agent import one_shot
 from atoll.agentsys.agent.conversation import Conversation
@@ -14,8 +13,6 @@ from atoll.agentsys.journal.island import Turn
 
 STAGGER_SECONDS = 0.008
 """Between islands' first requests, so that they leave, and come back, one after another."""
-HEAD_START_SECONDS = 0.2
-"""For the first requests, before the Runner's slow import begins to compete with them."""
 
 
 class Crew:
@@ -24,13 +21,13 @@ class Crew:
     def __init__(self, stations: Sequence[Station]) -> None:
         self._stations = stations
         self._conversations: dict[int, Conversation] = {}
-        self._first_calls = asyncio.Event()
-        self._runner: asyncio.Task[Callable[[AgentTurn], Awaitable[None]]] | None = None
+        self._has_heard_back = False
+        self._runner: asyncio.Future[Callable[[AgentTurn], Awaitable[None]]] | None = None
 
     async def take_turn(self, turn: Turn) -> None:
         island, last = turn.assignment.island, turn.agent.last_message
         station, conversation = self._stations[island], self._conversations.get(island)
-        if conversation is None and not self._first_calls.is_set():
+        if conversation is None and not self._has_heard_back:
             await asyncio.sleep(island * STAGGER_SECONDS)
         if conversation is None or conversation.last != last:
             conversation = Conversation(station.run, station.gateway.name, station.preamble, last)
@@ -46,17 +43,14 @@ class Crew:
             self._runner.cancel()
 
     async def _run_agent(self, turn: AgentTurn) -> None:
-        """The Runner is imported while the model works on the first requests."""
-        self._runner = self._runner or asyncio.create_task(self._load_runner())
+        """The Runner is slow to import, and a turn of one reply leaves it nothing to loop over."""
         await turn.get_calls()
-        self._first_calls.set()
-        run_turn = await asyncio.shield(self._runner)
-        await run_turn(turn)
-
-    async def _load_runner(self) -> Callable[[AgentTurn], Awaitable[None]]:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._first_calls.wait(), HEAD_START_SECONDS)
-        return await in_background(_import_runner)
+        self._has_heard_back = True
+        await turn.carry_out_calls()
+        if not turn.over:
+            self._runner = self._runner or in_background(_import_runner)
+            run_turn = await asyncio.shield(self._runner)
+            await run_turn(turn)
 
 
 def _import_runner() -> Callable[[AgentTurn], Awaitable[None]]:

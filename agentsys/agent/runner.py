@@ -1,4 +1,4 @@
-"""Runs a turn on the `openai-agents` Runner, which goes from a reply to its tools and back.
+"""Continues a turn on the `openai-agents` Runner, which goes from a reply to its tools and back.
 
 The history stays in the journal's conversation. The Runner's own copy is never sent, which
 saves converting it again for every request. It sees each reply as one call, of a tool that
