@@ -19,6 +19,8 @@ PRELOADED = (
 )
 NUMPY = "numpy"
 _ANYTHING = "*"
+_WORTH_READING_BYTES = 100_000
+"""To look through more takes longer than a lean fork saves."""
 
 _IMPORT = re.compile(rb"(?:from +([\w.]+) +)?import +([\w., ]*)")
 # The methods of `Candidate` that import something, and imports by a computed name.
@@ -101,8 +103,11 @@ def _names(paths: Iterable[str]) -> set[str]:
 
 
 def _imports(files: Files) -> set[str]:
+    sources = [source for path, source in files.items() if path.endswith(".py")]
+    if sum(map(len, sources)) > _WORTH_READING_BYTES:
+        return {_ANYTHING}
     names = set()
-    for source in (source for path, source in files.items() if path.endswith(".py")):
+    for source in sources:
         own = {name.partition(".")[0] for name in imported_by(source) if name != "atoll"}
         if _HIDDEN_IMPORT.search(source) or (NUMPY in own and b"random" in source):
             own.add(_ANYTHING)

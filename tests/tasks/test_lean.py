@@ -81,6 +81,7 @@ async def test_a_program_is_ready_for_its_evaluators_arrays(tmp_path, kind):
         ("import helper", {"helper.py": b"import subprocess"}, "full"),
         ("import numpy; numpy.random.rand()", {}, "full"),
         ("import dice", {}, "full"),
+        ("pass", {"large.py": b"#" * 200_000}, "full"),
     ],
 )
 async def test_an_analysis_gets_the_server_that_it_needs(tmp_path, line, files, expected):
