@@ -1,6 +1,7 @@
 """The evaluator's own view of the time limit, which tells whose fault running out of it is."""
 
 import signal
+import sys
 import time
 from _thread import allocate_lock
 from collections.abc import Iterator
@@ -53,5 +54,6 @@ class Clock:
         self.expired = True
         if self.uninterrupted.locked():
             signal.setitimer(signal.ITIMER_REAL, RETRY_SECONDS)
-        else:
+        # A worker is rung twice. The second would cut short the `finally` that counts its wait.
+        elif not isinstance(sys.exception(), OutOfTime):
             raise OutOfTime

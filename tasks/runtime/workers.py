@@ -47,7 +47,6 @@ def run_in_workers(trial: Trial, work: Callable[[int], Any], count: int) -> list
         with trial.clock.uninterrupted:
             for worker in workers:
                 worker.end()
-        trial.clock.waited += max((worker.waited for worker in workers), default=0)
     return [values[index] for index in range(count)]
 
 
@@ -63,7 +62,7 @@ class Worker:
     def __init__(self, trial: Trial, work: Callable[[int], Any], core: int | None) -> None:
         self.index: int | None = None
         """The item in hand."""
-        self.waited = 0.0
+        self._waited = trial.clock.waited
         self.link, theirs = multiprocessing.Pipe()
         self._trial = trial
         self._process = multiprocessing.get_context("fork").Process(
@@ -98,7 +97,9 @@ class Worker:
             report: Report = self.link.recv()
         except (EOFError, ConnectionError):
             return Report(error=RuntimeError("a worker ended without a result"))
-        self.waited += report.waited
+        # Counted here, where no alarm can come between the report and its count.
+        self._waited += report.waited
+        self._trial.clock.waited = max(self._trial.clock.waited, self._waited)
         self._trial.printed_elsewhere += report.printed
         self._trial.found |= report.found
         return report

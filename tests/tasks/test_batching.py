@@ -191,6 +191,39 @@ async def test_waiting_in_workers_counts_against_the_program(tmp_path):
     assert failure.message == "The program ran past the time limit of 3 seconds."
 
 
+async def test_an_alarm_as_the_workers_end_loses_none_of_their_waiting(tmp_path):
+    evaluator = """
+        from atoll.tasks.runtime.errors import OutOfTime
+        from atoll.tasks.runtime.workers import Worker
+
+        def ring(worker):
+            raise OutOfTime
+
+        def evaluate(c, split):
+            Worker.end = ring
+            c.parallel(lambda c, x: c.call("f", x), [1])
+    """
+    program = "import time\ndef f(x): time.sleep(3)"
+    async with new_lab(tmp_path, "native", evaluator, program, limits={"seconds": 5}) as lab:
+        failure = (await lab.evaluate(lab.task.program, "search")).failure
+    assert failure.message == "The program ran past the time limit of 5 seconds."
+
+
+async def test_a_second_alarm_lets_the_first_be_handled(tmp_path):
+    evaluator = """
+        import signal
+
+        def evaluate(c, split):
+            try:
+                signal.raise_signal(signal.SIGALRM)
+            finally:
+                signal.raise_signal(signal.SIGALRM)
+                print("tidied", "up")
+    """
+    async with new_lab(tmp_path, "native", evaluator) as lab:
+        assert "tidied up" in (await lab.evaluate(lab.task.program, "search")).failure.detail
+
+
 @pytest.mark.parametrize(("alone", "cores"), [(True, 2), (False, 1)])
 async def test_an_evaluation_uses_only_the_cores_that_it_holds(tmp_path, alone, cores):
     evaluator = """
