@@ -22,8 +22,10 @@ for group in (search, reading, auditing, viewing, studies, authoring):
 
 
 def main() -> None:
+    # At the usual rate, collections cost a twentieth of a fast search and find next to nothing.
+    gc.set_threshold(50_000)
     gc.disable()  # Imports make many objects, and no garbage.
-    imports_over = Timer(IMPORT_SECONDS, _collect_seldom)
+    imports_over = Timer(IMPORT_SECONDS, _resume_collecting)
     imports_over.daemon = True
     imports_over.start()
     try:
@@ -32,8 +34,6 @@ def main() -> None:
         gc.freeze()  # or the interpreter's exit sweeps every module, for a quarter of a second
 
 
-def _collect_seldom() -> None:
-    """At the usual rate, collections cost a twentieth of a fast search and find next to nothing."""
+def _resume_collecting() -> None:
     gc.freeze()
-    gc.set_threshold(50_000)
     gc.enable()
