@@ -9,6 +9,7 @@ SET_DUMPABLE = 4
 SET_CHILD_SUBREAPER = 36
 SET_NO_NEW_PRIVS = 38
 
+PIDFD_OPEN = 434
 _CAPABILITY_VERSION_3 = 0x20080522
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -26,6 +27,11 @@ def syscall(number: int, *arguments: int | bytes) -> int:
 
 def prctl(option: int, value: int) -> None:
     _checked(_prctl(*_words(option, value, 0, 0, 0)))
+
+
+def pidfd_open(pid: int) -> int:
+    """A Python built for old systems, as conda's is, has no `os.pidfd_open`."""
+    return syscall(PIDFD_OPEN, pid, 0)
 
 
 def drop_capabilities() -> None:

@@ -25,7 +25,7 @@ _KILL: Program = [(_RETURN, 0, 0, 0x80000000)]
 # From here on, all machines number calls alike, and any but these few is reported as missing.
 _FIRST_RECENT = 424
 _RECENT_ALLOWED = {
-    "pidfd_open": 434,
+    "pidfd_open": linux.PIDFD_OPEN,
     "faccessat2": 439,
     "epoll_pwait2": 441,
     "landlock_create_ruleset": 444,

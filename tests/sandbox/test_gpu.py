@@ -17,7 +17,7 @@ NEEDS = {
     "device": "os.open('/dev/full', os.O_RDWR)",
     "thread": "subprocess.run('echo cuda > /proc/self/task/$$/comm', shell=True, check=True)",
     "maps": "open('/proc/self/maps').read()",
-    "memory": "os.memfd_create('x')",
+    "memory": "assert ctypes.CDLL(None).memfd_create(b'x', 0) > 0",
     "socket": "s = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET); s.bind(''); s.listen()",
     "ioctl": """import errno, fcntl
     try:

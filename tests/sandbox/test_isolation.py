@@ -83,7 +83,7 @@ async def test_changing_a_link_leaves_its_target_alone(sandbox, home):
 ON_PROCESSES = {
     "signal": "os.kill(pid, signal.SIGCONT)",
     "signal its group": "os.killpg(pid, signal.SIGCONT)",
-    "signal by handle": "signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGCONT)",
+    "signal by handle": "call('syscall', 424, call('syscall', 434, pid, 0), signal.SIGCONT, 0, 0)",
     "signal by owning": "import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
     "environment": "open(f'/proc/{pid}/environ').read()",
     "command line": "open(f'/proc/{pid}/cmdline').read()",
@@ -139,7 +139,7 @@ ON_THE_KERNEL = {
     "shared memory": "call('shmctl', call('shmget', 0, 4096, 0o1600), 0, None)",
     "message queue": "call('msgctl', call('msgget', 0, 0o1600), 0, None)",
     "semaphore": "call('semctl', call('semget', 0, 1, 0o1600), 0, 0)",
-    "uncounted memory": "os.memfd_create('x')",
+    "uncounted memory": "call('memfd_create', b'x', 0)",
     "pinned pages": "call('vmsplice', os.pipe()[1], bytes(16), 1, 0)",
     "datagram pair": "socket.socketpair(type=socket.SOCK_DGRAM)",
     "abstract socket": "socket.socketpair()[0].bind('')",
