@@ -19,7 +19,6 @@ from atoll.sandbox.interface import Ending, Limits, Plain
 # What a job says to the supervisor is one of these, followed by bytes.
 STARTED, RETURNED, SPAWN, STOP, AWAIT_END, ASK = (bytes([letter]) for letter in b"BRSKWA")
 
-_LAST_DESCRIPTOR = os.sysconf("SC_OPEN_MAX")
 _ROOM_FOR_A_DESCRIPTOR = socket.CMSG_LEN(4)
 
 
@@ -31,7 +30,7 @@ def run_job(links: list[socket.SocketType], confine_job: ConfineJob) -> int:
         numpy.random.seed(numpy.frombuffer(os.urandom(16), "uint32"))
     (brief,) = frames.unpack(control.read_frame(sys.maxsize))
     confine_job(brief)  # It needs descriptors of the server's.
-    _close_all_but(links)
+    linux.close_all_but([link.fileno() for link in links])
     set_backstops(Limits(*brief["limits"]))
     linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     os.chdir(brief["work"])
@@ -64,14 +63,6 @@ def run_job(links: list[socket.SocketType], confine_job: ConfineJob) -> int:
 def adopt_link(descriptor: int) -> socket.SocketType:
     os.set_inheritable(descriptor, False)
     return socket.SocketType(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
-
-
-def _close_all_but(links: list[socket.SocketType]) -> None:
-    start = 3
-    for kept in (*sorted(link.fileno() for link in links), _LAST_DESCRIPTOR):
-        if start < kept:
-            os.closerange(start, kept)
-        start = kept + 1
 
 
 class JobCell:

@@ -120,7 +120,7 @@ def _serve(supervisor: socket.socket, confine_job: ConfineJob) -> None:
             supervisor.send(NEWS.pack(pid, RUNNING))
             for descriptor in descriptors:
                 os.close(descriptor)
-            children[watch := linux.pidfd_open(pid)] = pid
+            children[watch := linux.pidfd_open(pid, 0)] = pid
             events.register(watch, select.POLLIN)
 
 

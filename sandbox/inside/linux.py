@@ -3,6 +3,8 @@
 import ctypes
 import os
 import struct
+from collections.abc import Iterable
+from functools import partial
 
 SET_PARENT_DEATH_SIGNAL = 1
 SET_DUMPABLE = 4
@@ -10,6 +12,7 @@ SET_CHILD_SUBREAPER = 36
 SET_NO_NEW_PRIVS = 38
 
 PIDFD_OPEN = 434
+_CLOSE_RANGE, _LAST_DESCRIPTOR = 436, os.sysconf("SC_OPEN_MAX")
 _CAPABILITY_VERSION_3 = 0x20080522
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -29,9 +32,18 @@ def prctl(option: int, value: int) -> None:
     _checked(_prctl(*_words(option, value, 0, 0, 0)))
 
 
-def pidfd_open(pid: int) -> int:
-    """A Python built for old systems, as conda's is, has no `os.pidfd_open`."""
-    return syscall(PIDFD_OPEN, pid, 0)
+# A Python that is built to run on old systems, as conda's is, knows neither of these two calls.
+pidfd_open = getattr(os, "pidfd_open", partial(syscall, PIDFD_OPEN))
+
+
+def close_all_but(descriptors: Iterable[int]) -> None:
+    """The standard streams stay open too."""
+    start = 3
+    for kept in (*sorted(descriptors), _LAST_DESCRIPTOR):
+        # Such a Python's `closerange` tries every number, which takes 5 ms. It serves old kernels.
+        if start < kept and _syscall(_CLOSE_RANGE, start, kept - 1, 0):
+            os.closerange(start, kept)
+        start = kept + 1
 
 
 def drop_capabilities() -> None:

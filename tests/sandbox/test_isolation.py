@@ -3,12 +3,14 @@
 import os
 import socket
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent, indent
 
 import pytest
 
 import atoll.sandbox
+from atoll.sandbox.inside import linux
 from atoll.sandbox.opening import open_sandbox
 from tests.sandbox.harness import (
     ANALYSIS,
@@ -216,7 +218,7 @@ async def test_the_network_and_variables_are_there_when_granted(sandbox, venue, 
     assert "canary" not in str(variables)
 
 
-async def test_a_candidate_inherits_only_its_own_descriptors(sandbox):
+async def descriptors_inherited(sandbox):
     candidate = """
         def is_open(number):
             try:
@@ -226,12 +228,31 @@ async def test_a_candidate_inherits_only_its_own_descriptors(sandbox):
         cell.channel.send(sum(map(is_open, range(1024))))
     """
     evaluator = """
-        held = open(cell.private / "answers.csv"), cell.spawn()
+        held = open(os.devnull), cell.spawn()
         result = cell.spawn().channel.receive()
     """
     standard_streams, control_and_channel = 3, 2
     count = returned(await sandbox.run(evaluation(evaluator, candidate)))
-    assert count == standard_streams + control_and_channel
+    return count - standard_streams - control_and_channel
+
+
+async def test_a_candidate_inherits_only_its_own_descriptors(sandbox):
+    assert await descriptors_inherited(sandbox) == 0
+
+
+LACKS = {
+    "a portable Python": "vars(os).pop('pidfd_open', None); os.closerange = None\n{}",
+    "an old kernel": "{}\n_CLOSE_RANGE = 999",
+}
+
+
+@pytest.mark.parametrize("system", LACKS)
+async def test_descriptors_are_closed_without_the_newer_calls(venue, system):
+    module = "import os\n" + LACKS[system].format(Path(linux.__file__).read_text())
+    setup = venue.setup()
+    code = {**setup.code, "atoll/sandbox/inside/linux.py": module.encode()}
+    async with open_sandbox(replace(setup, code=code)) as sandbox:
+        assert await descriptors_inherited(sandbox) == 0
 
 
 SEARCH_MEMORY = """

@@ -7,7 +7,7 @@ from tests.support.tasks import new_lab, scenario_lab
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 lab = scenario_lab("", files={"data/train.csv": "1,2\n"}, public=["data/train.csv"])
-WORKSPACE = {"program.py": b"def f(x):\n    return 10 // x\n", "old.txt": b"old"}
+WORKSPACE = {"program.py": b"def f(x):\n    return 10 / x\n", "old.txt": b"old"}
 
 
 async def test_a_script_is_main_and_has_the_program_and_public_files(lab):
@@ -32,8 +32,8 @@ async def test_a_traceback_has_only_the_scripts_own_frames(lab):
         'File "<analysis>", line 3, in <module>',
         "f(0)",
         'File "program.py", line 2, in f',
-        "return 10 // x",
-        "ZeroDivisionError: integer division or modulo by zero",
+        "return 10 / x",
+        "ZeroDivisionError: division by zero",
     ]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.tasks import as_program, new_lab
 
-WEIGHT = "['bare', 'NumPy', 'full'][sum(name in sys.modules for name in ('numpy', 'threading'))]"
+WEIGHT = "['bare', 'NumPy', 'full'][sum(name in sys.modules for name in ('numpy', 'tempfile'))]"
 EVALUATOR = f"""
     import sys
 
