@@ -105,7 +105,9 @@ async def test_the_evaluator_checks_the_traced_tree_itself(lab, tree):
 @in_module_loop
 async def test_a_report_on_one_program_prunes_and_judges_it(lab):
     summary = (await lab.report(motion(f"{OSCILLATOR} + p[4]*x*v")))["summary.txt"].decode()
-    assert summary.startswith("dv_dt = 0.8*sin(t) - 0.3*v*abs(v) - 1.5*x - 0.5*x**3\n")
+    # Rounding decides which of two equal cuts is made, and so the order of the terms.
+    terms = set(summary.splitlines()[0].split(" - "))
+    assert terms == {"dv_dt = 0.8*sin(t)", "0.3*v*abs(v)", "1.5*x", "0.5*x**3"}
     assert "Size 21, pruned from 27." in summary
     assert summary.endswith(": exact.\n")
 
