@@ -2,14 +2,28 @@
 
 import gc
 from threading import Timer
+from typing import Any
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from atoll.agentsys.cli.commands import auditing, authoring, reading, search, studies, viewing
 
 IMPORT_SECONDS = 3
 
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer's help would put <bool> after each flag, as if it took a value."""
+        for command in (self, *self.commands.values()):
+            for option in command.get_params(ctx):
+                if isinstance(option, TyperOption) and option.is_flag:
+                    option.metavar = ""
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Improve a program with agents on islands, against an evaluator that they cannot game.",
     no_args_is_help=True,
     add_completion=False,

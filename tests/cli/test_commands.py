@@ -153,6 +153,13 @@ def test_a_terminal_gets_a_live_table_and_a_models_text_stays_text(task, tmp_pat
         assert "\x1b]0" not in text and "[bold red]x[/]" in text
 
 
+@pytest.mark.parametrize("command", [[], ["run"], ["log"]])
+def test_help_shows_no_value_after_a_flag(command):
+    shown = atoll(*command, "--help").stdout
+    assert "--help" in shown
+    assert "<bool>" not in shown
+
+
 def test_reading_and_evaluating_load_no_model_sdk(task):
     run = search(task, climber(), "budget.commits=1").run
 
@@ -161,7 +168,7 @@ def test_reading_and_evaluating_load_no_model_sdk(task):
         report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "typer" in imported
-        assert not imported & {"agents", "openai", "anthropic", "docker"}
+        assert not imported & {"agents", "openai", "anthropic", "aiohttp", "docker"}
 
 
 def test_a_reader_that_goes_away_does_not_stop_the_search(task, tmp_path):
