@@ -3,11 +3,18 @@
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+
+FIRST_NEEDED = ("system", "_parts", "assignment", "briefing", "feedback")
 
 
 def render(name: str, /, **values: object) -> str:
-    return _environment().get_template(f"{name}.jinja").render(values).strip()
+    return _template(name).render(values).strip()
+
+
+def compile_ahead() -> None:
+    for name in FIRST_NEEDED:
+        _template(name)
 
 
 def clip(text: str, limit: int, note: str = "") -> str:
@@ -24,6 +31,13 @@ def decode(content: bytes) -> str:
 
 def _number(value: float | None) -> str:
     return "none" if value is None else f"{value:.10g}"
+
+
+@cache
+def _template(name: str) -> Template:
+    template = _environment().get_template(f"{name}.jinja")
+    template.globals = {}  # None is used, and each rendering would go through them twice.
+    return template
 
 
 @cache

@@ -30,13 +30,14 @@ class Progress:
     def __init__(self, screen: Console) -> None:
         self.run: Run | None = None
         self._screen = screen
+        self._is_live = screen.is_terminal
         self._dashboard = Dashboard()
         self._live = Live(self._dashboard, console=screen, transient=True, auto_refresh=False)
         self._next_redraw: asyncio.TimerHandle | None = None
         self._last_said: dict[str, float] = {}
 
     def __enter__(self) -> Self:
-        if self._screen.is_terminal:
+        if self._is_live:
             self._live.start()
         return self
 
@@ -54,9 +55,10 @@ class Progress:
 
     def observe(self, run: Run, entry: Entry) -> None:
         self.run = run
-        self._dashboard.observe(run, entry.event)
-        if self._screen.is_terminal and self._next_redraw is None:
-            self._redraw()
+        if self._is_live:
+            self._dashboard.observe(run, entry.event)
+            if self._next_redraw is None:
+                self._redraw()
         match event := entry.event:
             case events.Started() | events.Resumed():
                 self._introduce(run)
@@ -86,16 +88,16 @@ class Progress:
         )
         if OFFLINE in models:
             self._say(NOT_AN_LLM, "yellow")
-        if not self._screen.is_terminal:
+        if not self._is_live:
             self._say(STARTING)
 
     def _report_commit(self, run: Run, commit: events.Committed) -> None:
         best = run.state.history.best
         leads = best is not None and best.id == commit.id
-        if (leads or not self._screen.is_terminal) and self._is_time("best" if leads else "commit"):
+        if (leads or not self._is_live) and self._is_time("best" if leads else "commit"):
             result = f"{number(commit.score)}{' (best)' * leads}" if commit.ok else "failed"
             head = f"[{spent(run)}] commit {commit.id}, island {commit.island}: {result}  "
-            room = self._screen.width - len(head) if self._screen.is_terminal else 70
+            room = self._screen.width - len(head) if self._is_live else 70
             self._say(head + one_line(commit.message, max(room, 20)))
 
     def _is_time(self, kind: str) -> bool:

@@ -1,9 +1,11 @@
 """One process's work on a run: from wherever the journal leaves off, to a stop."""
 
+import asyncio
 from contextlib import AsyncExitStack, closing
 
 from atoll.agentsys.agent.crew import Crew
 from atoll.agentsys.agent.instructions import system_prompt
+from atoll.agentsys.agent.prompting import compile_ahead
 from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.tools import tools_for
 from atoll.agentsys.engine.committer import Committer
@@ -41,9 +43,8 @@ class Sitting:
         async with AsyncExitStack() as stack:
             for gateway in self._gateways.values():
                 stack.push_async_callback(gateway.close)
-            # The SDKs are slow to import, which the sandbox can use to start.
-            sdks = in_background(self._load_sdks)
-            stack.callback(sdks.cancel)
+            warming_up = asyncio.create_task(self._warm_up())
+            stack.callback(warming_up.cancel)
             lab = await stack.enter_async_context(
                 open_lab(
                     self._task,
@@ -55,14 +56,16 @@ class Sitting:
             )
             scorer = Scorer(run, lab, Judge(run, self._gateways[id(self._cast.judge)]))
             await self._get_ready(lab, scorer)
-            await sdks
+            await warming_up
             halt = await self._search(lab, scorer)
             await self._conclude(lab, scorer)
             return halt
 
-    def _load_sdks(self) -> None:
+    async def _warm_up(self) -> None:
+        """The slow steps that need no sandbox. They begin once its start has to be waited for."""
         for gateway in self._gateways.values():
-            gateway.connect()
+            await in_background(gateway.connect)
+        await in_background(compile_ahead)
 
     async def _get_ready(self, lab: Lab, scorer: Scorer) -> None:
         run, task = self._run, lab.task

@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
@@ -28,11 +29,11 @@ class Endpoint:
     url_variable: str | None
     """The environment variable that gave the URL, if one did."""
 
-    @property
+    @cached_property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
 
-    @property
+    @cached_property
     def official(self) -> bool:
         return self.host == urlsplit(VENDOR_URLS[self.vendor]).hostname
 

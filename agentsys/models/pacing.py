@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
-
 from atoll.agentsys.models.interface import ProviderFault, Response
 
 
@@ -62,26 +60,21 @@ class Pacer:
     async def call(self, attempt: Callable[[], Awaitable[Response]]) -> Response:
         """Return the first response. A fault that is not worth another attempt is raised."""
         ordeal = _Ordeal()
-
-        async def paced() -> Response:
+        while True:
             while (hold := self._held_until - time.monotonic()) > 0:
                 # Callers that all came back at the same instant would meet the limit again.
                 await asyncio.sleep(hold + self._jitter.uniform(0, min(hold / 4, 5)))
             try:
-                return await attempt()
+                response = await attempt()
             except ProviderFault as fault:
                 self.answered |= fault.kind in ("rate_limit", "overflow")
-                if _may_pass(fault):
-                    self._plan_retry(fault, ordeal)
-                raise
-
-        def planned_wait(_: RetryCallState) -> float:
-            return ordeal.wait
-
-        retrying = AsyncRetrying(retry=retry_if_exception(_may_pass), wait=planned_wait)
-        response: Response = await retrying(paced)
-        self.answered = True
-        return response
+                if fault.kind in ("overflow", "fatal"):
+                    raise
+                self._plan_retry(fault, ordeal)
+            else:
+                self.answered = True
+                return response
+            await asyncio.sleep(ordeal.wait)
 
     def _plan_retry(self, fault: ProviderFault, ordeal: _Ordeal) -> None:
         ordeal.faults[fault.kind] += 1
@@ -109,7 +102,3 @@ class Pacer:
         if ordeal.told_to_wait > limits.told_to_wait_seconds:
             return f"The provider asks for {ordeal.told_to_wait / 3600:,.0f} hours of waiting"
         return None
-
-
-def _may_pass(error: BaseException) -> bool:
-    return isinstance(error, ProviderFault) and error.kind not in ("overflow", "fatal")
