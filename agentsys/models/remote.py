@@ -97,8 +97,7 @@ class _Exchange:
                 aclosing(await self._client.post(self._wire.path, self._body)) as response,
             ):
                 if "text/event-stream" in response.headers.get("content-type", "").lower():
-                    with Trickle() as trickle:
-                        await self._read_stream(response, deadline, trickle)
+                    await self._read_stream(response, deadline)
                 else:
                     await self._read_whole(response)
         except (self._client.connection_error, httpx2.RequestError, OSError) as error:
@@ -109,9 +108,9 @@ class _Exchange:
         if not self._reader.finished:
             raise ProviderFault("passing", "the stream ended in mid-reply", maybe_billed=True)
 
-    async def _read_stream(
-        self, response: httpx2.Response, deadline: asyncio.Timeout, trickle: Trickle
-    ) -> None:
+    async def _read_stream(self, response: httpx2.Response, deadline: asyncio.Timeout) -> None:
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        response.stream = Trickle(response.stream, lambda: self._reader.finished)
         now = asyncio.get_running_loop().time
         renew_at = now() + self._stall_seconds
         async for event in httpx2.EventSource(response, max_event_size=LARGEST_REPLY_BYTES):
@@ -125,8 +124,6 @@ class _Exchange:
             elif now() > renew_at:
                 renew_at = now() + self._stall_seconds
                 deadline.reschedule(now() + self._stall_seconds * STALLS_ON_PINGS_ALONE)
-            if not self._reader.finished:
-                await trickle.after_event(response.num_bytes_downloaded)
 
     async def _read_whole(self, response: httpx2.Response) -> None:
         body = bytearray()

@@ -1,11 +1,16 @@
 """The vendors' clients, set up to send one request to one place, and nothing else."""
 
 import importlib
+import ssl
 from typing import Any
+from urllib.request import getproxies
 
+import anyio
 import httpx2
 
 from atoll.agentsys.models.endpoint import Endpoint
+from atoll.agentsys.models.lazy_types import load_types_on_demand
+from atoll.agentsys.models.transport import Transport
 from atoll.tasks.spec import Model, SpecError
 
 CONNECT_SECONDS = 5
@@ -17,7 +22,9 @@ NEUTRAL_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
 class Client:
     def __init__(self, endpoint: Endpoint, spec: Model, key: str | None) -> None:
+        load_types_on_demand()
         sdk = importlib.import_module(endpoint.vendor)
+        anyio.get_available_backends()  # An import that the first request would otherwise wait for.
         settings: dict[str, Any] = {
             # Given no key, an SDK would go looking for one.
             "api_key": key or "unused",
@@ -31,6 +38,7 @@ class Client:
             self._client = sdk.AsyncAnthropic(open_telemetry=False, **settings)
         else:
             self._client = sdk.AsyncOpenAI(**settings)
+        self._url = endpoint.url
         self.status_error: type[Any] = sdk.APIStatusError
         self.connection_error: type[Exception] = sdk.APIConnectionError
 
@@ -44,7 +52,7 @@ class Client:
     async def post(self, path: str, body: bytes) -> httpx2.Response:
         """Bytes in and an unread response out: the SDKs' typed layers cost CPU on every item."""
         response: httpx2.Response = await self._client.post(
-            path,
+            self._url + path,  # whole, or the SDK would parse the parts and join them each time
             content=body,
             cast_to=httpx2.Response,
             stream=True,
@@ -56,24 +64,32 @@ class Client:
         await self._client.close()
 
 
-def _is_plain_loopback(endpoint: Endpoint) -> bool:
-    return endpoint.loopback and endpoint.url.lower().startswith("http://")
+def _certificates(endpoint: Endpoint) -> ssl.SSLContext | None:
+    # Loading them takes 50 ms, and plain HTTP on loopback never meets one.
+    if endpoint.loopback and endpoint.url.lower().startswith("http://"):
+        return None
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise SpecError(f"Cannot load certificates: {error}. Check SSL_CERT_FILE.") from None
 
 
 def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
+    certificates = _certificates(endpoint)
+    # A proxy cannot reach this machine's loopback, and has no business with its traffic.
+    if endpoint.loopback or not getproxies().keys() & {"http", "https", "all"}:
+        return httpx2.AsyncClient(
+            transport=Transport(certificates, IDLE_SECONDS), follow_redirects=False
+        )
     try:
+        # Slower, but it knows SOCKS and every form of NO_PROXY.
         return httpx2.AsyncClient(
             limits=httpx2.Limits(
                 max_connections=None, max_keepalive_connections=None, keepalive_expiry=IDLE_SECONDS
             ),
             follow_redirects=False,
-            # A proxy cannot reach this machine's loopback, and has no business with its traffic.
-            trust_env=not endpoint.loopback,
-            # Loading the certificates takes 50 ms, and plain HTTP on loopback never meets one.
-            verify=not _is_plain_loopback(endpoint) and httpx2.create_ssl_context(),
+            verify=certificates or True,
         )
-    except OSError as error:
-        raise SpecError(f"Cannot load certificates: {error}. Check SSL_CERT_FILE.") from None
     except (ImportError, ValueError, httpx2.InvalidURL):
         raise SpecError(
             "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY names a proxy that cannot be used.\n"

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 
-from httpcore2._backends.anyio import AnyIOStream
+from aiohttp import StreamReader
 
 from atoll.agentsys.models.connect import connect
 from atoll.agentsys.models.profile import profile_of
@@ -25,8 +25,8 @@ async def drip(reader, writer):
 
 
 async def test_many_slow_streams_are_read_whole_in_few_reads(monkeypatch):
-    reads, read = [], AnyIOStream.read
-    monkeypatch.setattr(AnyIOStream, "read", lambda *a, **k: reads.append(1) or read(*a, **k))
+    reads, read = [], StreamReader.readany
+    monkeypatch.setattr(StreamReader, "readany", lambda self: reads.append(1) or read(self))
     async with await asyncio.start_server(drip, "127.0.0.1") as server:
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
         model = Model(name="openai/slow", base_url=url, context_tokens=100_000)
@@ -35,4 +35,4 @@ async def test_many_slow_streams_are_read_whole_in_few_reads(monkeypatch):
         await provider.close()
 
     assert {response.reply.text for response in responses} == {"".join(WORDS)}
-    assert len(reads) < len(responses) * len(WORDS) / 2
+    assert len(responses) < len(reads) < len(responses) * len(WORDS) / 2

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeAlias
 
+from pydantic_core import from_json
+
 from atoll.agentsys.models.endpoint import Endpoint
 from atoll.agentsys.models.interface import Reply, Request, ToolCall, Usage
 
@@ -83,7 +85,10 @@ def native_of(reply: Reply, origin: str) -> Any:
 
 def decode(data: str | bytes) -> Json:
     """Parse an event or a body, and raise the error that it holds, if any."""
-    body: Json = json.loads(data)
+    try:
+        body: Json = from_json(data)
+    except ValueError:  # The fast parser stops at half of a surrogate pair, which a chunk may be.
+        body = json.loads(data)
     if body.get("error") or "error" in (body.get("type"), body.get("object")):
         raise ServerError(body)
     return body
