@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 from atoll.agentsys.cli.commands import auditing, authoring, reading, search, studies, viewing
+from atoll.agentsys.cli.lazy_types import load_types_on_demand
 
 IMPORT_SECONDS = 3
 
@@ -42,6 +43,7 @@ def main() -> None:
     imports_over = Timer(IMPORT_SECONDS, _resume_collecting)
     imports_over.daemon = True
     imports_over.start()
+    load_types_on_demand()
     try:
         app(prog_name="atoll")
     finally:

@@ -9,7 +9,6 @@ import anyio
 import httpx2
 
 from atoll.agentsys.models.endpoint import Endpoint
-from atoll.agentsys.models.lazy_types import load_types_on_demand
 from atoll.agentsys.models.transport import Transport
 from atoll.tasks.spec import Model, SpecError
 
@@ -22,7 +21,6 @@ NEUTRAL_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
 class Client:
     def __init__(self, endpoint: Endpoint, spec: Model, key: str | None) -> None:
-        load_types_on_demand()
         sdk = importlib.import_module(endpoint.vendor)
         anyio.get_available_backends()  # An import that the first request would otherwise wait for.
         settings: dict[str, Any] = {

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-START = "from atoll.agentsys.models.lazy_types import load_types_on_demand\n"
+START = "from atoll.agentsys.cli.lazy_types import load_types_on_demand\n"
 LAZY = f"{START}load_types_on_demand()\n"
 
 

@@ -1,7 +1,8 @@
 """Loads each of the `openai` SDK's data classes when it is first named.
 
 Defining them all takes three quarters of the SDK's import, and a request needs none. The packages
-that hold them only pass names on, so nothing is lost by doing that on demand.
+that hold them only pass names on, so nothing is lost by doing that on demand. It changes how the
+whole process imports, so the command does it and the Python API does not.
 """
 
 import ast
@@ -14,8 +15,7 @@ from types import ModuleType
 
 
 def load_types_on_demand() -> None:
-    if _Finder not in sys.meta_path:
-        sys.meta_path.insert(0, _Finder)
+    sys.meta_path.insert(0, _Finder)
 
 
 class _Finder:
