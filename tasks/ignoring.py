@@ -1,38 +1,98 @@
 """What git ignores in a program's folder: build products and caches, which are no part of it."""
 
+import fnmatch
+import glob
 import os
 import re
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+import time
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from atoll.tasks.folder import MB, TASK, list_files, read_file, real
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, PathSpec
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+from atoll.tasks.spec import SpecError
 
 FILE_NAME = ".gitignore"
 MAX_BYTES = MB // 4
+LONGEST_LINE = 1_000
+MOST_SECONDS = 5
+"""Of processor time, for all the files and paths of one program."""
 MOST_NAMED = 5
 
 
-@dataclass(frozen=True, slots=True)
+class _Pattern:
+    """Matched name by name: one expression for a whole path may backtrack for hours."""
+
+    def __init__(self, number: int, line: str) -> None:
+        self.number = number
+        self.length = len(line)
+        self.ignores = not line.startswith("!")
+        self._folders_only = line.endswith("/")
+        text = line.removeprefix("!").removesuffix("/")
+        *folders, name = (text.removeprefix("/") if "/" in text else f"**/{text}").split("/")
+        if _is_any_depth(name):
+            folders.append(name)
+        self._folders = [None if _is_any_depth(one) else _compiled(one) for one in folders]
+        self._name = _compiled(name)
+
+    def matches(self, folders: Sequence[str], name: str, is_folder: bool) -> bool:
+        if not self._name.match(name) or (self._folders_only and not is_folder):
+            return False
+        depths = [0]  # How many of the folders the pattern may have passed so far.
+        for wanted in self._folders:
+            if wanted is None:
+                depths = list(range(depths[0], len(folders) + 1))
+            else:
+                depths = [n + 1 for n in depths if n < len(folders) and wanted.match(folders[n])]
+            if not depths:
+                return False
+        return depths[-1] == len(folders)
+
+
+def _is_any_depth(part: str) -> bool:
+    return part.startswith("**") and not part.strip("*")
+
+
+def _compiled(part: str) -> re.Pattern[str]:
+    """`fnmatch` never goes back to an earlier `*`, but it spells two things differently."""
+    part = re.sub(r"\\(.)|\[\^", lambda odd: glob.escape(odd[1]) if odd[1] else "[!", part)
+    return re.compile(fnmatch.translate(part))
+
+
 class _Rules:
-    folder: Path
-    for_files: "GitIgnoreSpec"
-    for_folders: "PathSpec[GitIgnoreSpecPattern]"
-    """`GitIgnoreSpec` would ignore a folder that `!*/` takes back in."""
+    def __init__(self, file: Path) -> None:
+        self.file = file
+
+    @cached_property
+    def _patterns(self) -> list[_Pattern]:
+        """The last first, as that has the last word."""
+        text = read_file(self.file, MAX_BYTES).decode("utf-8-sig", "surrogateescape")
+        patterns = []
+        for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), 1):
+            if not line or line.startswith("#"):
+                continue
+            if len(line) > LONGEST_LINE:
+                raise SpecError(
+                    f"{self.file}, line {number}: a pattern may have {LONGEST_LINE:,} characters."
+                )
+            patterns.append(_Pattern(number, re.sub(r"(\\.)| +$", r"\1", line)))
+        return patterns[::-1]
 
     def verdict(self, path: Path) -> bool | None:
         """Whether they ignore it. None where they do not say."""
-        name = path.relative_to(self.folder).as_posix()
-        if path.is_dir():
-            return self.for_folders.check_file(f"{name}/").include
-        return self.for_files.check_file(name).include
+        *folders, name = path.relative_to(self.file.parent).parts
+        is_folder = path.is_dir()
+        matching = (one for one in self._patterns if one.matches(folders, name, is_folder))
+        return next((one.ignores for one in matching), None)
+
+    def too_slow(self) -> SpecError:
+        longest = max(self._patterns, key=lambda one: one.length, default=None)
+        return SpecError(
+            f"{self.file} is too slow: a program's {FILE_NAME} files may take {MOST_SECONDS} "
+            "seconds to match. Keep fewer and shorter patterns"
+            + (f"; the longest here is on line {longest.number}." if longest else ".")
+        )
 
 
 class Ignored:
@@ -40,15 +100,17 @@ class Ignored:
 
     def __init__(self, folder: Path, task_folder: Path) -> None:
         self._left_out: list[str] = []
+        self._seconds = 0.0
         self._folder, self._real = folder, real(folder)
-        outer = filter(None, map(_read, _above(self._real, task_folder)))
+        outer = filter(None, map(_rules_of, _above(self._real, task_folder)))
         # Rules that would ignore the whole folder were not written with this program in mind.
-        fitting = list(takewhile(lambda rules: not rules.verdict(self._real), outer))
+        fitting = list(takewhile(self._spares_the_folder, outer))
         self._rules = {self._real.parent: fitting} if fitting else {}
 
     def __call__(self, path: Path) -> bool:
         name = path.relative_to(self._folder)
-        verdicts = (one.verdict(self._real / name) for one in self._in(self._real / name.parent))
+        place = self._real / name
+        verdicts = (self._verdict(rules, place) for rules in self._in(place.parent))
         if is_ignored := next((verdict for verdict in verdicts if verdict is not None), False):
             self._left_out.append(name.as_posix())
         return is_ignored
@@ -60,11 +122,24 @@ class Ignored:
         listed = ", ".join(names[:MOST_NAMED]) + (" and more" if names[MOST_NAMED:] else "")
         return [f"Left out of the program, as {FILE_NAME} says: {listed}."] if names else []
 
+    def _spares_the_folder(self, rules: _Rules) -> bool:
+        way_up = takewhile(lambda up: up != rules.file.parent, (self._real, *self._real.parents))
+        return not any(self._verdict(rules, folder) for folder in way_up)
+
+    def _verdict(self, rules: _Rules, path: Path) -> bool | None:
+        """Each match is quick, but there may be any number of patterns and of paths."""
+        began = time.thread_time()
+        verdict = rules.verdict(path)
+        self._seconds += time.thread_time() - began
+        if self._seconds > MOST_SECONDS:
+            raise rules.too_slow()
+        return verdict
+
     def _in(self, folder: Path) -> list[_Rules]:
         """The nearest first, as those have the last word."""
         if folder not in self._rules:
             outer = self._rules.get(folder.parent, [])
-            self._rules[folder] = [own, *outer] if (own := _read(folder)) else outer
+            self._rules[folder] = [own, *outer] if (own := _rules_of(folder)) else outer
         return self._rules[folder]
 
 
@@ -85,21 +160,6 @@ def _above(folder: Path, task_folder: Path) -> list[Path]:
     return way_up[1 : way_up.index(top) + 1] if top in way_up else []
 
 
-def _read(folder: Path) -> _Rules | None:
+def _rules_of(folder: Path) -> _Rules | None:
     file = folder / FILE_NAME
-    if os.path.islink(file) or not os.path.isfile(file):
-        return None
-    from pathspec import GitIgnoreSpec, PathSpec  # slow to import
-
-    text = read_file(file, MAX_BYTES).decode("utf-8-sig", "surrogateescape")
-    patterns = list(_patterns(text))
-    return _Rules(folder, GitIgnoreSpec(patterns), PathSpec(patterns))
-
-
-def _patterns(text: str) -> Iterator["GitIgnoreSpecPattern"]:
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-    for line in text.splitlines():
-        with suppress(ValueError, re.error):  # Git too passes over a line that it cannot read.
-            # As written, the library takes `folder/**` to mean the folder itself as well.
-            yield GitIgnoreSpecPattern(f"{line}/*" if line.endswith("/**") else line)
+    return _Rules(file) if os.path.isfile(file) and not os.path.islink(file) else None

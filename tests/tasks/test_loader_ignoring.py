@@ -3,9 +3,11 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
+from atoll.tasks import ignoring
 from atoll.tasks.loader import load_task, read_program
 from tests.support.task_folders import make_task, refusal, write
 
@@ -38,6 +40,9 @@ def folder_task(parent, files):
         {"fit/src": "build/**\n!build/keep"},
         {"fit/src": "build/\n!build/keep"},
         {"fit/src": "!\n[z-a]\nmain.c\\\n*.o"},
+        {"fit/src": "**/lib/**/*.c\n/**/keep\nmain.[^c]"},
+        {"fit/src": "***/build/\n\\main.?  \nkeep.o\\ \nlib/**/\n\\*"},
+        {"fit/src": "*/*\n!/lib/[!b]*\n/\n[a\nlib//"},
         {".": "*.o\nfit/src/build", "fit/src/lib": "!a.o"},
         {".": "*.c", "fit": "!main.c\nsrc/lib/"},
     ],
@@ -88,3 +93,37 @@ def test_a_runs_winner_is_read_whole(tmp_path):
     task = load_task(folder_task(tmp_path, {}))
     files = {"journal.sqlite": "", "best/.gitignore": "*.txt", "best/table.txt": ""}
     assert "table.txt" in read_program(task, write(tmp_path / "run", files) / "best")
+
+
+@pytest.mark.parametrize("pattern", ["*a" * 100 + "*b", "*" * 900 + "b", "**/a/" * 30 + "**/b"])
+def test_a_pattern_with_many_ways_to_fail_is_matched_quickly(tmp_path, pattern):
+    kept, ignored = (
+        "a/" * 50 + "a" * 200,
+        "a/" * 50 + ("b" if "/" in pattern else "a" * 200 + "b"),
+    )
+    files = {"src/.gitignore": pattern, f"src/{kept}": "", f"src/{ignored}": ""}
+    task, began = folder_task(tmp_path, files), time.process_time()
+
+    program = load_task(task).program
+
+    assert kept in program and ignored not in program
+    assert time.process_time() - began < 3
+
+
+def test_a_pattern_that_is_too_long_is_refused(tmp_path):
+    task = folder_task(tmp_path, {"src/.gitignore": f"# {'x' * 2000}\n*.o\n{'[' * 100_000}"})
+    assert "src/.gitignore, line 3: a pattern may have 1,000 characters" in refusal(task)
+
+
+def test_patterns_that_are_slow_only_together_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(ignoring, "MOST_SECONDS", 0.2)
+    lines = ["*.o", f"*{'?' * 130}b*", *(f"*{'?' * 120}b{number}*" for number in range(1500))]
+    files = {f"src/{number}{'a' * 240}": "" for number in range(900)}
+    task = folder_task(tmp_path, files | {"src/.gitignore": "\n".join(lines)})
+    began = time.process_time()
+
+    message = refusal(task)
+
+    assert "src/.gitignore is too slow" in message and "0.2 seconds" in message
+    assert "line 2" in message
+    assert time.process_time() - began < 5
