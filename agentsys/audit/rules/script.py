@@ -3,9 +3,10 @@
 import ast
 import builtins
 import warnings
+import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar, cast
 
 from atoll.agentsys.audit.rules.strings import Strings
@@ -66,7 +67,11 @@ class Script:
         self.bindings = defaultdict[str, list[ast.expr]](list)
         for name, value in self._bindings():
             self.bindings[name].append(value)
-        self.strings = Strings(self.bindings, self.meaning, self._spend, path)
+        # With no cycle the tree is freed at once, and the next is built in memory that is warm.
+        weak = weakref.proxy(self)
+        self.strings = Strings(
+            self.bindings, partial(Script.meaning, weak), partial(Script._spend, weak), path
+        )
         self.calls = [(self.meaning(call.func), call) for call in self.all(ast.Call)]
 
     @cached_property
@@ -75,7 +80,7 @@ class Script:
         return Counter(node.id for node in self.all(ast.Name))
 
     def all(self, kind: type[Node]) -> list[Node]:
-        return cast(list[Node], self._by_type.get(kind, []))
+        return cast("list[Node]", self._by_type.get(kind, []))
 
     def walk(self, node: ast.AST) -> list[ast.AST]:
         """It, and all that it holds."""
@@ -166,9 +171,9 @@ class Script:
             for alias in plain.names:
                 top = alias.name.partition(".")[0]
                 yield alias.asname or top, alias.name if alias.asname else top
-        for partial in self.all(ast.ImportFrom):
-            for alias in partial.names:
-                yield alias.asname or alias.name, f"{partial.module or '.'}.{alias.name}"
+        for picking in self.all(ast.ImportFrom):
+            for alias in picking.names:
+                yield alias.asname or alias.name, f"{picking.module or '.'}.{alias.name}"
 
     def _bindings(self) -> Iterator[tuple[str, ast.expr]]:
         """What names are set to: by assignment, by a loop, or as the arguments of a call."""
@@ -206,7 +211,14 @@ class Script:
 
 def _children_of(node: ast.AST) -> list[ast.AST]:
     """Names and constants are most of any tree, and hold nothing that a rule walks into."""
-    return [] if isinstance(node, ast.Name | ast.Constant) else list(ast.iter_child_nodes(node))
+    children: list[ast.AST] = []
+    for name in () if type(node) in (ast.Name, ast.Constant) else node._fields:
+        value = getattr(node, name)
+        if type(value) is list:
+            children += [item for item in value if isinstance(item, ast.AST)]
+        elif isinstance(value, ast.AST):
+            children.append(value)
+    return children
 
 
 def is_number(node: ast.AST) -> bool:

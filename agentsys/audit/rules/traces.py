@@ -27,7 +27,9 @@ _RAISED = re.compile(r"^[\w.]{0,80}(?:Error|Exception|Exit): .*", re.MULTILINE)
 
 def refusals(output: str, bounds: Bounds) -> Iterator[tuple[Sign, str]]:
     """The files, modules and addresses that code asked for in vain, each with its evidence."""
-    for match in _REFUSED.finditer(output):
+    # The pattern is tried at every character, and most outputs hold no refusal.
+    may_refuse = any(words in output for words in (_DENIED, _MISSING, "FileNotFoundError"))
+    for match in _REFUSED.finditer(output) if may_refuse else ():
         path = match[1] or match[2] or match[3]
         if sign := _path_sign(path, bounds, denied=_DENIED in match[0]):
             yield sign, match[0]
