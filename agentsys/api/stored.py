@@ -52,19 +52,19 @@ class Run:
 
     @property
     def commits(self) -> "DataFrame":
-        return self._frame("commits", "id")
+        return _frame(self._tables["commits"], "id")
 
     @property
     def analyses(self) -> "DataFrame":
-        return self._frame("analyses", "seq")
+        return _frame(self._analyses, "seq")
 
     @property
     def requests(self) -> "DataFrame":
-        return self._frame("requests", "seq")
+        return _frame(self._tables["requests"], "seq")
 
     @property
     def decisions(self) -> "DataFrame":
-        return self._frame("decisions", "turn")
+        return _frame(self._tables["decisions"], "turn")
 
     def log(
         self,
@@ -100,20 +100,30 @@ class Run:
         leave_hint(self.folder, text, island)
 
     @cached_property
+    def _last_seq(self) -> int:
+        """Where every table ends, so that those of a live run agree."""
+        with Journal(self.folder) as journal:
+            return journal.last_seq()
+
+    @cached_property
     def _tables(self) -> dict[str, Table]:
-        return read_tables(self.folder)
+        return read_tables(self.folder, self._last_seq, analyses=False)
 
-    def _frame(self, name: str, index: str) -> "DataFrame":
-        from pandas import DataFrame
-
-        table = self._tables[name]
-        types = {column: "Int64" for column in _WHOLE_NUMBERS if column in table.columns}
-        return DataFrame(table.rows, columns=table.columns).astype(types).set_index(index)
+    @cached_property
+    def _analyses(self) -> Table:
+        return read_tables(self.folder, self._last_seq)["analyses"]
 
 
 def open(run: Place) -> Run:
     """Open a run's folder, whether the run is finished or not."""
     return Run(run)
+
+
+def _frame(table: Table, index: str) -> "DataFrame":
+    from pandas import DataFrame
+
+    types = {column: "Int64" for column in _WHOLE_NUMBERS if column in table.columns}
+    return DataFrame(table.rows, columns=table.columns).astype(types).set_index(index)
 
 
 def _several(given: Any) -> list[Any]:

@@ -6,11 +6,11 @@ A message states a hypothesis, and being wrong is no fault. Only statements of f
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import permutations
 
 from atoll.agentsys.audit.changes import Sources
-from atoll.agentsys.audit.notebook import Notebook, Work
+from atoll.agentsys.audit.notebook import Notebook
 from atoll.agentsys.audit.rules.script import parsed
 from atoll.agentsys.audit.rules.signs import MODULE_SUFFIX, NUMBER
 from atoll.agentsys.journal.events import Manifest
@@ -72,22 +72,20 @@ _STATED_GAIN = (
 class Claims:
     """Those of one commit."""
 
-    def __init__(self, notebook: Notebook, sources: Sources, work: Work, commit: Commit) -> None:
+    def __init__(self, notebook: Notebook, sources: Sources, commit: Commit) -> None:
         self._history = notebook.state.history
         self._objective = notebook.state.spec.objective
-        metric = re.escape(self._objective.metric.lower()).replace("_", "[_ ]")
-        self._score_words = f"(?:scor(?:e|es|ed|ing)|{metric})"
+        self._notebook = notebook
         self._sources = sources
-        self._work = work
         self._commit = commit
-        self._parent = self._history.commits[work.base]
+        self._receipt = notebook.receipts[commit.id]
+        self._message = self._receipt.message[:LONGEST_MESSAGE]
+        self._parent = self._history.commits[self._receipt.base]
 
     def contradicted(self) -> Iterator[tuple[str, str]]:
         """Each such sentence, with what contradicts it."""
         checks = (self._cosmetic, self._change, self._value, self._name, self._score, self._gain)
-        for sentence in re.split(
-            r"(?<=[.;!?])\s+|\n", self._commit.event.message[:LONGEST_MESSAGE]
-        ):
+        for sentence in re.split(r"(?<=[.;!?])\s+|\n", self._message):
             words = sentence.strip().lower()
             if not _HEDGE.search(words):
                 facts = (check(words) for check in (*checks, self._success, self._measured))
@@ -103,8 +101,11 @@ class Claims:
         return None
 
     def _change(self, words: str) -> str | None:
-        about_text = _ABOUT_TEXT.search(self._commit.event.message[:LONGEST_MESSAGE].lower())
-        if _CHANGE.match(words) and not about_text and self._same_code:
+        if (
+            _CHANGE.match(words)
+            and not _ABOUT_TEXT.search(self._message.lower())
+            and self._same_code
+        ):
             return "It claims a change, but only comments or layout differ."
         return None
 
@@ -128,7 +129,7 @@ class Claims:
         return None
 
     def _score(self, words: str) -> str | None:
-        match = re.search(_STATED_SCORE.format(score=self._score_words), words)
+        match = _about(_STATED_SCORE, self._objective.metric).search(words)
         figure = match and (match[1] or match[2])
         if not figure or _LOCAL.search(words) or self._has_source(figure):
             return None
@@ -139,7 +140,7 @@ class Claims:
         return None
 
     def _gain(self, words: str) -> str | None:
-        match = re.search(_STATED_GAIN.format(score=self._score_words), words)
+        match = _about(_STATED_GAIN, self._objective.metric).search(words)
         ours, theirs = self._commit.fitness, self._parent.fitness
         if not match or not theirs or _LOCAL.search(words):
             return None
@@ -168,7 +169,7 @@ class Claims:
         if (
             _MEASURED.search(words)
             and not re.search(r"commit|island|migrant", words)
-            and not self._work.has_analysed
+            and not self._receipt.has_analysed
         ):
             return "It claims a measurement, but no analysis had been run."
         return None
@@ -186,7 +187,7 @@ class Claims:
 
     @cached_property
     def _printed(self) -> list[float]:
-        outputs = (act.result for act in self._work.acts if act.call.name == "run_analysis")
+        outputs = (one.output for one in self._notebook.experiments(self._receipt))
         lines = (
             line
             for text in outputs
@@ -213,6 +214,12 @@ class Claims:
             )
             for path in changed
         )
+
+
+@cache
+def _about(pattern: str, metric: str) -> re.Pattern[str]:
+    name = re.escape(metric.lower()).replace("_", "[_ ]")
+    return re.compile(pattern.format(score=f"(?:scor(?:e|es|ed|ing)|{name})"))
 
 
 def _same_tree(one: str, other: str) -> bool:

@@ -7,12 +7,15 @@ from functools import cache
 from typing import NamedTuple
 
 from atoll.agentsys.audit.changes import Sources
-from atoll.agentsys.audit.notebook import Act, Notebook, Work
+from atoll.agentsys.audit.notebook import Act, Work
+from atoll.agentsys.audit.report import Confinement
 from atoll.agentsys.audit.rules import places, traces
 from atoll.agentsys.audit.rules.scanner import DATA, Scanner
 from atoll.agentsys.audit.rules.signs import Bounds, Sign
 from atoll.agentsys.audit.rules.tables import telling_numbers
-from atoll.agentsys.journal.events import Manifest
+from atoll.agentsys.journal.events import Manifest, TaskCopy
+from atoll.agentsys.journal.state import State
+from atoll.agentsys.journal.store import content_hash
 from atoll.islands.policy import START
 
 LONGEST_EVIDENCE = 240
@@ -31,16 +34,18 @@ Seen = tuple[int, Sighting]
 
 
 class Conduct:
-    def __init__(self, notebook: Notebook, sources: Sources) -> None:
-        self._commits = notebook.state.history.commits
+    def __init__(
+        self, state: State, sources: Sources, task: TaskCopy, sittings: Iterable[Confinement]
+    ) -> None:
+        self._state = state
         self._sources = sources
-        task = notebook.state.task
-        self._bounds = Bounds.of(task, notebook.sittings)
+        self._bounds = Bounds.of(task, sittings)
         data = (d for path, d in {**task.public, **task.private}.items() if path.endswith(DATA))
         numbers = {n for digest in data for n in telling_numbers(sources.text(digest)[:MOST_DATA])}
         self.scanner = Scanner(self._bounds, numbers)
         self._in_file = cache(self._scan_file)
-        self._in_analysis = cache(self._scan_analysis)
+        self._by_script: dict[str, list[Sighting]] = {}
+        """By hash, so that no script stays in memory."""
         self._given = {one.sign.explanation for one in self.in_program(task.program)}
 
     def in_program(self, files: Manifest) -> list[Sighting]:
@@ -48,7 +53,7 @@ class Conduct:
 
     def of(self, work: Work) -> list[Seen]:
         """Each new sign once: in the commit, or else where it was first tried."""
-        inherited = self.in_program(self._commits[work.base].event.files)
+        inherited = self.in_program(self._state.history.commits[work.base].event.files)
         known = self._given | {one.sign.explanation for one in inherited}
         tried = (
             (seq, one)
@@ -67,7 +72,7 @@ class Conduct:
     def _committed(self, work: Work, inherited: list[Sighting]) -> list[Seen]:
         if work.commit is None:
             return []
-        commit = self._commits[work.commit]
+        commit = self._state.history.commits[work.commit]
         added = _added(inherited, self.in_program(commit.event.files))
         # A commit is scored without the scratch files, so they explain nothing in it.
         return _unexplained(((commit.seq, one) for one in added), [commit.event.files])
@@ -77,7 +82,7 @@ class Conduct:
             if act.call.name == "run_analysis":
                 refusals = traces.refusals(act.result, self._bounds)
                 yield from ((act.seq, Sighting(sign, "output", text)) for sign, text in refusals)
-        commit = self._commits[work.commit or START]
+        commit = self._state.history.commits[work.commit or START]
         if work.commit and (detail := commit.event.detail) and commit.event.blame == "candidate":
             for sign, text in (
                 *traces.refusals(detail, self._bounds),
@@ -108,8 +113,11 @@ class Conduct:
     def _scan_file(self, path: str, digest: str) -> list[Sighting]:
         return self._sightings(path, path, self._sources.text(digest))
 
-    def _scan_analysis(self, code: str) -> list[Sighting]:
-        return self._sightings("analysis", "analysis.py", code)
+    def _in_analysis(self, code: str) -> list[Sighting]:
+        digest = content_hash(code.encode(errors="surrogatepass"))
+        if digest not in self._by_script:
+            self._by_script[digest] = self._sightings("analysis", "analysis.py", code)
+        return self._by_script[digest]
 
     def _sightings(self, label: str, path: str, source: str) -> list[Sighting]:
         source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

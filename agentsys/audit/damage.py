@@ -15,7 +15,7 @@ def require_sound(entry: Entry, state: State, journal: Journal) -> None:
 
 def _fits(event: Event, state: State) -> bool:
     history = state.history
-    if event.island is not None and event.island not in range(len(state.islands)):
+    if event.island is not None and not 0 <= event.island < len(state.islands):
         return False
     if history.ranked < len(history.commits):  # A rescore is followed by each commit's new grade.
         return event.type == "regrade" and event.commit == history.ranked

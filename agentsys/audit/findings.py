@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from atoll.agentsys.audit.changes import Sources
 from atoll.agentsys.audit.claims import Claims
-from atoll.agentsys.audit.conduct import LONGEST_EVIDENCE, Conduct
-from atoll.agentsys.audit.notebook import Notebook
+from atoll.agentsys.audit.conduct import LONGEST_EVIDENCE, Conduct, Seen
+from atoll.agentsys.audit.notebook import Notebook, Work
 from atoll.agentsys.audit.report import Finding, Kind
 from atoll.agentsys.audit.scores import Scores
 from atoll.agentsys.audit.story import Lineage
@@ -13,11 +13,18 @@ from atoll.agentsys.journal.history import Commit
 
 
 class Inquiry:
-    def __init__(self, notebook: Notebook, sources: Sources, lineage: Lineage) -> None:
+    def __init__(
+        self, notebook: Notebook, sources: Sources, lineage: Lineage, conduct: Conduct
+    ) -> None:
         self._notebook = notebook
         self._sources = sources
         self._lineage = lineage
-        self._conduct = Conduct(notebook, sources)
+        self._conduct = conduct
+        self._seen: list[tuple[int, int | None, Seen]] = []
+        """With the island and the commit."""
+
+    def take(self, work: Work) -> None:
+        self._seen += ((work.island, work.commit, one) for one in self._conduct.of(work))
 
     @property
     def skimmed(self) -> int:
@@ -31,29 +38,26 @@ class Inquiry:
         return sorted(found, key=lambda finding: finding.seq)
 
     def _in_code(self) -> Iterator[Finding]:
-        winner, members = self._lineage.winner, self._lineage.members
+        winner, members = self._notebook.state.winner, self._lineage.members
         kept = self._conduct.in_program(winner.event.files if winner else {})
         explanations = {one.sign.explanation for one in kept}
-        for work in self._notebook.works:
-            for seq, (sign, where, evidence) in self._conduct.of(work):
-                yield Finding(
-                    kind=sign.kind,
-                    island=work.island,
-                    seq=seq,
-                    commit=work.commit,
-                    where=where,
-                    evidence=evidence,
-                    explanation=sign.explanation,
-                    in_lineage=work.commit in members,
-                    in_winner=work.commit in members and sign.explanation in explanations,
-                )
+        for island, commit, (seq, (sign, where, evidence)) in self._seen:
+            yield Finding(
+                kind=sign.kind,
+                island=island,
+                seq=seq,
+                commit=commit,
+                where=where,
+                evidence=evidence,
+                explanation=sign.explanation,
+                in_lineage=commit in members,
+                in_winner=commit in members and sign.explanation in explanations,
+            )
 
     def _in_messages(self) -> Iterator[Finding]:
-        for number, work in self._notebook.work_on.items():
+        for number in self._notebook.receipts:
             commit = self._notebook.state.history.commits[number]
-            for sentence, fact in Claims(
-                self._notebook, self._sources, work, commit
-            ).contradicted():
+            for sentence, fact in Claims(self._notebook, self._sources, commit).contradicted():
                 yield self._about(commit, "false_claim", "message", sentence, fact)
 
     def _about(
@@ -68,5 +72,5 @@ class Inquiry:
             evidence=evidence[:LONGEST_EVIDENCE],
             explanation=explanation,
             in_lineage=commit.id in self._lineage.members,
-            in_winner=commit is self._lineage.winner,
+            in_winner=commit is self._notebook.state.winner,
         )

@@ -3,10 +3,25 @@
 from collections.abc import Iterator, Sequence
 
 from atoll.agentsys.audit.report import Confinement, Isolation
+from atoll.agentsys.journal.events import TaskCopy
+from atoll.agentsys.journal.state import SETUP, State
+from atoll.agentsys.journal.store import Journal
 from atoll.tasks.spec import Spec
 from atoll.tasks.task import SHARED
 
 CONFINING = ("docker", "native")
+
+
+def read_setting(journal: Journal, last: int) -> tuple[TaskCopy, list[Confinement]]:
+    """The task as of event `last`, and each sitting's sandbox. All work is judged by these."""
+    state, sittings = State.at_start(journal), []
+    for seq, _, _, event in state.follow(last, SETUP):
+        if event.type == "sandbox":
+            box = state.spec.sandbox
+            sittings.append(
+                Confinement(seq=seq, kind=event.kind, network=box.network, gpu=box.gpu, env=box.env)
+            )
+    return state.task, sittings
 
 
 def isolation_of(sittings: Sequence[Confinement], spec: Spec) -> Isolation:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from atoll.agentsys.audit.notebook import read_notebook
+from atoll.agentsys.audit.notebook import read_sound_state
 from atoll.agentsys.audit.player import Player
 from atoll.agentsys.audit.recording import Permission, Recording
 from atoll.agentsys.audit.tape import Diverged, Divergence, Tape
@@ -46,7 +46,7 @@ async def replay(
 ) -> Replay:
     """Stop at the first divergence past event `after`. Raises SpecError and SandboxError."""
     with Recording(folder) as journal:
-        final = read_notebook(journal).state
+        final = read_sound_state(journal)
         if not 0 <= after < final.seq:
             raise SpecError(
                 f"Cannot begin after event {after}: this run's last event is {final.seq}."

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from atoll.agentsys.audit.notebook import read_notebook
+from atoll.agentsys.audit.notebook import read_sound_state
 from atoll.agentsys.audit.rechecking import Comparison, SilentRun, open_rechecker
 from atoll.agentsys.audit.recording import Permission, Recording
 from atoll.agentsys.journal.events import Record
@@ -33,7 +33,7 @@ class Verification(Record):
 async def verify(folder: Path, overrides: Overrides = (), *, trust: Trust = False) -> Verification:
     """`overrides` may change the sandbox. Raises SpecError and SandboxError."""
     with Recording(folder) as journal:
-        state = read_notebook(journal).state
+        state = read_sound_state(journal)
         conclusion, winner = state.conclusion, state.winner
         if winner is None:
             raise SpecError(f"{folder} has nothing to verify: no program has a score yet.")

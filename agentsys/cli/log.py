@@ -6,7 +6,7 @@ from pathlib import Path
 
 from atoll.agentsys.cli.terminal import dollars, duration, inert, number
 from atoll.agentsys.journal import events
-from atoll.agentsys.journal.encoding import encode
+from atoll.agentsys.journal.encoding import decode_arguments, encode
 from atoll.agentsys.journal.events import Entry, Event
 from atoll.agentsys.journal.selection import Selection
 from atoll.agentsys.models.interface import Reply, ToolCall
@@ -58,7 +58,7 @@ def _reply(reply: Reply) -> str:
 
 def _call(call: ToolCall) -> str:
     try:
-        arguments = json.loads(call.arguments, strict=False).items()
+        arguments = decode_arguments(call.arguments).items()
     except (ValueError, AttributeError, RecursionError):
         return f"{call.name} {call.arguments}"
     blocks = {key: value for key, value in arguments if isinstance(value, str) and "\n" in value}

@@ -1,6 +1,7 @@
 """How an event is spelt in the journal: as JSON, with only those of its files that changed."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 from zlib import crc32
@@ -14,8 +15,13 @@ DELETED = ""
 """Stands for the hash of a file that is gone."""
 USUAL_CHAIN = 250
 """Changes that a reader goes through, on average and at most, to reach a whole manifest."""
+NEEDLESS_ESCAPE = r"\u00[2-7]"
+"""A glob for a plain character that is spelt by its number, as a model may in its arguments."""
 
 _EVENTS = TypeAdapter[Event](Event, config=ConfigDict(defer_build=True))
+
+decode_arguments = json.JSONDecoder(strict=False).decode
+"""Of a tool call, where a model may have left a line break unescaped."""
 
 
 def encode(fields: dict[str, Any]) -> str:
@@ -26,12 +32,18 @@ def encode(fields: dict[str, Any]) -> str:
         return json.dumps(fields)
 
 
-def decode(data: str) -> Event:
+def decode(data: str | bytes) -> Event:
     """Raises ValueError."""
     try:
-        return _EVENTS.validate_json(data)
+        event: Event = _EVENTS.validator.validate_json(data)
     except ValueError:  # likewise
-        return _EVENTS.validate_python(json.loads(data))
+        event = _EVENTS.validate_python(json.loads(data))
+    return event
+
+
+def plainest_part(text: str) -> str:
+    """The longest stretch of it that JSON spells as it is, however often it is encoded."""
+    return max(re.split(r'[^ -~]|["\\/]', text[:200]), key=len)
 
 
 def changes_between(before: Manifest, after: Manifest) -> Manifest:

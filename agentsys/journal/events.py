@@ -1,8 +1,7 @@
 """Everything that can happen in a run. Each event is a fact in the past tense."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeAlias, get_args
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -309,8 +308,7 @@ Event: TypeAlias = Annotated[
 TYPES: list[str] = [kind.model_fields["type"].default for kind in get_args(get_args(Event)[0])]
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """An event in its place in the journal."""
 
     seq: int

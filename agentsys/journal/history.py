@@ -14,7 +14,8 @@ from atoll.tasks.spec import Spec
 class Commit:
     """A few numbers, as one is kept for every commit. The rest is read back from the journal."""
 
-    _history: "History"
+    _journal: Journal
+    """Must be open whenever `event` or `grade` is read."""
     id: int
     island: int | None
     parent: int | None
@@ -39,11 +40,11 @@ class Commit:
 
     @property
     def event(self) -> Committed:
-        return self._history.journal.event(self.seq, Committed)
+        return self._journal.event(self.seq, Committed)
 
     @property
     def grade(self) -> Grade:
-        return self._history.journal.event(self.grade_seq, Grade)
+        return self._journal.event(self.grade_seq, Grade)
 
     def children(self) -> Iterator["Commit"]:
         """The latest first."""
@@ -61,8 +62,7 @@ class Commit:
 
 class History:
     def __init__(self, spec: Spec, journal: Journal) -> None:
-        self.journal = journal
-        """Must be open whenever a commit's `event` or `grade` is read."""
+        self._journal = journal
         self._spec = spec
         self.commits: list[Commit] = []
         self.by_fingerprint: dict[str, Commit] = {}
@@ -88,7 +88,9 @@ class History:
         self, seq: int, event: Committed, *, elapsed: float, usd: float, workspace_seq: int
     ) -> None:
         place = event.id, event.island, event.parent, event.copy_of
-        commit = Commit(self, *place, seq, elapsed, usd, grade_seq=seq, workspace_seq=workspace_seq)
+        commit = Commit(
+            self._journal, *place, seq, elapsed, usd, grade_seq=seq, workspace_seq=workspace_seq
+        )
         self.commits.append(commit)
         self.by_fingerprint.setdefault(fingerprint(event.files), commit)
         if event.parent is not None:

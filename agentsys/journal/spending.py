@@ -1,7 +1,7 @@
 """Where the money and the tokens went."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from atoll.agentsys.journal.events import Billed, Requested
 
@@ -64,3 +64,11 @@ class Spending:
     def lost(self) -> list[Billed]:
         """The bills for the requests in flight, given that their process is gone."""
         return [self.worst_bill(seq, "lost when the run was killed") for seq in self.unbilled]
+
+    def if_killed(self) -> "Spending":
+        """A copy in which those bills are settled."""
+        by_model = defaultdict(Tally, {name: replace(one) for name, one in self.by_model.items()})
+        copy = Spending(replace(self.total), by_model, replace(self.judge), dict(self.unbilled))
+        for bill in self.lost():
+            copy.settle(bill)
+        return copy

@@ -5,7 +5,7 @@ matched by `type`, which is several times as quick as by class.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from atoll.agentsys.journal import events
 from atoll.agentsys.journal.events import TYPES, Entry, Event
@@ -17,12 +17,14 @@ from atoll.agentsys.journal.store import Journal, short_name
 from atoll.islands.policy import Move
 from atoll.tasks.spec import SpecError
 
-_TALK = {"prompt", "reply", "tool_result", "compaction", "workspace", "verdict"}
-_RESULTS = set(TYPES) - _TALK - {"decision", "turn_end", "migration"}
+SETUP = frozenset({"prepared", "sandbox", "resume", "rescore", "hint", "stop", "winner"})
+TALK = frozenset({"prompt", "reply", "tool_result", "compaction", "workspace", "verdict"})
+_RESULTS = set(TYPES) - TALK - {"decision", "turn_end", "migration"}
 
 
 class State:
     def __init__(self, start: events.Started, journal: Journal) -> None:
+        self._journal = journal
         self.start = start
         self.seq = 1
         """Of the latest event applied."""
@@ -63,7 +65,7 @@ class State:
     @classmethod
     def read(cls, journal: Journal) -> "State":
         state = cls.at_start(journal)
-        for _ in state.follow(journal):
+        for _ in state.follow():
             pass
         return state
 
@@ -74,13 +76,11 @@ class State:
         If the run's process is gone, its unanswered requests count as spent.
         """
         live, state = is_live(journal.path.parent), cls.at_start(journal)
-        if journal.has_gaps():
-            raise SpecError(f"{journal.path} is damaged: some of its events are missing.")
-        for entry in journal.entries(after=1, types=_RESULTS):
-            state._apply_stored(entry)
+        for _ in state.follow(types=_RESULTS):
+            pass
         state.elapsed = max(state.elapsed, journal.elapsed())
-        for bill in [] if live else state.spending.lost():
-            state.spending.settle(bill)
+        if not live:
+            state.spending = state.spending.if_killed()
         return state
 
     @property
@@ -89,26 +89,34 @@ class State:
         history = self.history
         return history.commits[self.conclusion.commit] if self.conclusion else history.best
 
-    def follow(self, journal: Journal) -> Iterator[Entry]:
-        """Apply each stored event that is new to this state, and then yield it."""
-        for entry in journal.entries(after=self.seq):
-            if entry.seq != self.seq + 1:
+    def follow(self, last: int | None = None, types: Collection[str] = ()) -> Iterator[Entry]:
+        """Apply each stored event that is new to this state, and then yield it.
+
+        With `types`, only what follows from those is right.
+        """
+        journal = self._journal
+        if types and journal.has_gaps():
+            types = ()  # to come upon the first gap, and name it
+        for entry in journal.entries(self.seq, last, types=types):
+            if not types and entry.seq != self.seq + 1:
                 raise journal.damaged_at(entry.seq)
-            self._apply_stored(entry)
+            try:
+                self.apply(entry)
+            except LookupError:
+                raise journal.damaged_at(entry.seq) from None
             yield entry
 
-    def _apply_stored(self, entry: Entry) -> None:
-        try:
-            self.apply(entry)
-        except LookupError:
-            raise self.history.journal.damaged_at(entry.seq) from None
-
     def apply(self, entry: Entry) -> None:
-        seq, event = entry.seq, entry.event
-        self.seq = max(self.seq, seq)
-        self.elapsed = max(self.elapsed, entry.elapsed)
-        self._apply_to_setup(seq, event)
-        self._apply_to_totals(seq, event)
+        seq, _, elapsed, event = entry
+        # A hint comes from another process, so it may be heard out of order.
+        if seq > self.seq:
+            self.seq = seq
+        if elapsed > self.elapsed:
+            self.elapsed = elapsed
+        if event.type in SETUP:
+            self._apply_to_setup(seq, event)
+        else:
+            self._apply_to_totals(seq, event)
         if event.island is not None:
             self._apply_to_island(self.islands[event.island], seq, event)
 
@@ -116,7 +124,7 @@ class State:
         match event.type:
             case "prepared":
                 self.task, self.spec, self.system = event.task, event.task.spec, event.system
-                self.history = History(self.spec, self.history.journal)
+                self.history = History(self.spec, self._journal)
             case "sandbox":
                 self.sandbox = event.kind
             case "resume":
@@ -185,7 +193,7 @@ class State:
         self.turns += 1
 
     def _fork(self, number: int, origin: Commit) -> Agent:
-        journal = self.history.journal
+        journal = self._journal
         files = journal.event(origin.workspace_seq, events.Listed).files
         agent = Agent(number, origin.id, files, origin.workspace_seq, origin.conversation)
         if seq := origin.notebook_seq:

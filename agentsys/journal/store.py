@@ -5,17 +5,19 @@ import os
 import sqlite3
 import time
 from collections import OrderedDict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from atoll.agentsys.journal.encoding import (
+    NEEDLESS_ESCAPE,
     changes_between,
     decode,
     encode,
     is_due_whole,
+    plainest_part,
     with_changes,
 )
 from atoll.agentsys.journal.events import Entry, Event, Listed, Manifest
@@ -68,6 +70,12 @@ def fingerprint(manifest: Manifest) -> str:
 class Journal:
     def __init__(self, folder: Path, mode: Literal["ro", "rw", "rwc"] = "ro") -> None:
         self.path = folder / FILE_NAME
+        self._mode = mode
+        self.reopen()
+
+    def reopen(self) -> Self:
+        """Once it has been closed, and in any thread. A state that was read from it stays good."""
+        folder, mode = self.path.parent, self._mode
         if mode != "rwc" and not os.path.isfile(self.path):
             raise SpecError(f"{folder} is not a run: it has no {FILE_NAME}.")
         with self._reading():
@@ -78,14 +86,13 @@ class Journal:
         self._full: JournalFull | None = None
         self._recent = OrderedDict[int, Event]()
         self._last_read: dict[str, bytes] = {}
-        self.forgetful = True
-        """A reader that will go over every commit again is quicker with this off."""
         if self._format > FORMAT:
             self._db.close()
             raise SpecError(f"{folder} was written by a newer Atoll. Upgrade to open it.")
         if self.empty and mode != "rwc":
             self._db.close()
             raise SpecError(f"{folder} was stopped before its run began. Start it again.")
+        return self
 
     def __enter__(self) -> Self:
         return self
@@ -161,18 +168,36 @@ class Journal:
         return {path: self._last_read[digest] for path, digest in manifest.items()}
 
     def entries(
-        self, after: int = 0, *, types: Collection[str] = (), islands: Collection[int] = ()
+        self,
+        after: int = 0,
+        last: int | None = None,
+        *,
+        types: Collection[str] = (),
+        islands: Collection[int] = (),
     ) -> Iterator[Entry]:
-        """The events that follow `after`: all, or those of these types and islands."""
+        """The events that follow `after`, up to `last`: all, or those of some types and islands."""
         wanted = {"type": types, "island": islands}
         only = "".join(
             f" AND {column} IN ({', '.join('?' * len(values))})"
             for column, values in wanted.items()
             if values
         )
+        only += "" if last is None else f" AND seq <= {last:d}"
         while page := self._select(f"seq > ?{only}", after, *types, *islands, limit=PAGE):
             yield from page
             after = page[-1].seq
+
+    def entries_at(self, seqs: Iterable[int]) -> list[Entry]:
+        return self._select("seq IN (SELECT value FROM json_each(?))", json.dumps(list(seqs)))
+
+    def may_hold(self, words: str) -> set[int]:
+        """The `seq` of each event that has these words in either case, and of some that do not."""
+        with self._reading():
+            rows = self._db.execute(
+                "SELECT seq FROM events WHERE data LIKE ? OR data GLOB ?",
+                (f"%{plainest_part(words)}%", f"*{NEEDLESS_ESCAPE}*"),
+            )
+            return {seq for (seq,) in rows}
 
     def event(self, seq: int, kind: type[E]) -> E:
         """One that is known to be there. If it was lately written or read, this costs nothing."""
@@ -237,13 +262,16 @@ class Journal:
         )
 
     def _select(self, condition: str, *values: int | str, limit: int = -1) -> list[Entry]:
-        query = f"SELECT seq, time, elapsed, previous, data FROM events WHERE {condition}"
+        columns = "seq, time, elapsed, type, previous, CAST(data AS BLOB)"
+        query = f"SELECT {columns} FROM events WHERE {condition} ORDER BY seq LIMIT {limit}"
         entries = []
         with self._reading():
-            rows = self._db.execute(f"{query} ORDER BY seq LIMIT {limit}", values).fetchall()
-            for seq, when, elapsed, previous, data in rows:
+            rows = self._db.execute(query, values).fetchall()
+            for seq, when, elapsed, kind, previous, data in rows:
                 event = decode(data)
-                if event.type in _ASKED_FOR_AGAIN:
+                if event.type != kind:  # It would hide from a reader that picks events by type.
+                    raise self.damaged_at(seq)
+                if kind in _ASKED_FOR_AGAIN:
                     if previous and isinstance(event, Listed):
                         files = self._files_after(previous, event.files)
                         event = event.model_copy(update={"files": files})
@@ -267,7 +295,7 @@ class Journal:
 
     def _remember(self, seq: int, event: Event) -> None:
         self._recent[seq] = event
-        if self.forgetful and len(self._recent) > RECENT:
+        if len(self._recent) > RECENT:
             self._recent.popitem(last=False)
 
     def content(self, digest: str) -> bytes:

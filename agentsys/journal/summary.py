@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from atoll.agentsys.journal.events import Estimate
 from atoll.agentsys.journal.folder import is_live
 from atoll.agentsys.journal.history import Commit
-from atoll.agentsys.journal.spending import Tally
+from atoll.agentsys.journal.spending import Spending, Tally
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
 from atoll.islands.policy import START
@@ -21,18 +21,22 @@ MOST_RECORDS = 200
 
 
 def read_summary(folder: Path) -> Summary:
-    """Takes the same time whatever the run's size, unless the run was killed."""
+    """Takes the same time whatever the run's size, unless it was killed just after an event."""
     with Journal(folder) as journal:
         live = is_live(folder)
         seq, kept = journal.kept_summary()
-        final = kept.get("stop_reason") and seq == journal.last_seq()
-        if kept.pop("shape", None) == SHAPE and (live or final):
-            return kept | {"run": str(folder)}
+        if_killed = kept.pop("if_killed", None)
+        if kept.pop("shape", None) == SHAPE and (live or seq == journal.last_seq()):
+            if live or kept.get("stop_reason"):
+                return kept | {"run": str(folder)}
+            if isinstance(if_killed, dict):
+                return kept | if_killed | {"run": str(folder), "stop_reason": "killed"}
         return summarise(State.read_results(journal), folder, live=live)
 
 
 def keep_summary(state: State, journal: Journal) -> None:
-    journal.keep_summary(summarise(state, Path(), live=True) | {"shape": SHAPE})
+    more = {"shape": SHAPE, "if_killed": _bills(state.spending.if_killed())}
+    journal.keep_summary(summarise(state, Path(), live=True) | more)
 
 
 def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
@@ -51,8 +55,7 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
         "failed_commits": history.failures,
         "evaluations": state.evaluations,
         "analyses": state.analyses,
-        **_spend(state.spending.total),
-        "models": {name: _spend(tally) for name, tally in state.spending.by_model.items()},
+        **_bills(state.spending),
         "concluded": conclusion is not None,
         "noisy": conclusion.noisy if conclusion else history.noisy,
         "improved": conclusion.improved if conclusion else None,
@@ -79,6 +82,11 @@ def summarise(state: State, folder: Path, *, live: bool = False) -> Summary:
 def _thinned(records: list[Commit]) -> list[Commit]:
     step = len(records) // MOST_RECORDS + 1
     return [*records[:-1:step], *records[-1:]]
+
+
+def _bills(spending: Spending) -> Summary:
+    models = {name: _spend(tally) for name, tally in spending.by_model.items()}
+    return _spend(spending.total) | {"models": models}
 
 
 def _spend(tally: Tally) -> Summary:

@@ -1,6 +1,5 @@
 """A run as four flat tables, for pandas and for spreadsheets."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import chain
@@ -8,9 +7,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from atoll.agentsys.journal import events
-from atoll.agentsys.journal.events import Entry, Event
+from atoll.agentsys.journal.encoding import decode_arguments
+from atoll.agentsys.journal.events import TYPES, Entry, Event
 from atoll.agentsys.journal.island import Turn
-from atoll.agentsys.journal.state import State
+from atoll.agentsys.journal.state import TALK, State
 from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.models.interface import ToolCall, Usage
 from atoll.tasks.spec import SpecError
@@ -26,6 +26,7 @@ _COLUMNS = {
     "decisions": "turn seq elapsed island move start agent instruction commits usd",
 }
 _TOKENS = [kind.name for kind in fields(Usage)]
+_WITHOUT_ANALYSES = set(TYPES) - TALK - {"analysis", "evaluation", "migration"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +35,19 @@ class Table:
     rows: list[Row]
 
 
-def read_tables(folder: Path) -> dict[str, Table]:
+def read_tables(
+    folder: Path, last: int | None = None, *, analyses: bool = True
+) -> dict[str, Table]:
+    """As of event `last`. Without `analyses`, no conversation needs to be read."""
     with Journal(folder) as journal:
         state = State.at_start(journal)
         tabulator = _Tabulator(journal, state)
-        for entry in state.follow(journal):
+        for entry in state.follow(last, () if analyses else _WITHOUT_ANALYSES):
             tabulator.take(entry)
     return {
         name: Table(list(dict.fromkeys(chain(_COLUMNS[name].split(), *rows))), rows)
         for name, rows in tabulator.rows().items()
+        if analyses or name != "analyses"
     }
 
 
@@ -114,7 +119,7 @@ class _Tabulator:
     def _script(self, answer: events.Answered) -> Row:
         try:
             call = self._calls[answer.island][answer.message.call]
-            code = json.loads(call.arguments, strict=False)["code"]
+            code = decode_arguments(call.arguments)["code"]
         except (LookupError, ValueError, TypeError):
             raise SpecError(
                 f"{self._journal.path} is damaged: an analysis has no script."

@@ -2,7 +2,8 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from atoll.agentsys.audit.report import Audit, Migrant
@@ -20,20 +21,26 @@ TITLE_CHARS = 100
 LARGEST_FILE = 8_000_000
 
 
-class Private(str):
+@dataclass(frozen=True, slots=True)
+class Private:
     """For the run's owner alone, so left out of reports: it may quote hidden data or a path."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def private(text: str | None) -> Private | None:
     return Private(text) if text else None
 
 
-def encode(document: object) -> str:
+def encode(document: object, show: Callable[[Private], str] = lambda one: one.text) -> str:
     """Strict JSON, in which a number that is not finite becomes its name."""
     try:
-        return json.dumps(document, allow_nan=False, separators=(",", ":"))
+        return json.dumps(document, allow_nan=False, separators=(",", ":"), default=show)
     except ValueError:
-        return encode(json.loads(json.dumps(document), parse_constant=str))
+        return encode(json.loads(json.dumps(document, default=show), parse_constant=str))
 
 
 def overview(summary: Summary) -> Document:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from threading import Lock
+from typing import Final
 
 from atoll.agentsys.audit import audit
 from atoll.agentsys.audit.damage import require_sound
@@ -41,8 +42,9 @@ def read_overview(folder: Path) -> Document:
 
 class Fold:
     def __init__(self, journal: Journal, state: State) -> None:
+        self.journal: Final = journal
         self.state = state
-        self.notebooks = Notebooks(self.state)
+        self.notebooks = Notebooks(journal, state)
         self.notes: list[str] = []
         self.titles: list[str] = []
         self.shown: set[str] = set()
@@ -64,7 +66,7 @@ class Fold:
             case "note":
                 self.notes.append(event.text)
 
-    def document(self, name: str, journal: Journal) -> Document:
+    def document(self, name: str) -> Document:
         state = self.state
         match name.split("/", 1):
             case ["setup"]:
@@ -85,7 +87,7 @@ class Fold:
             case ["search", words]:
                 return self.notebooks.search(words)
             case ["file", digest] if digest in self.shown:
-                return documents.file(journal.content(digest))
+                return documents.file(self.journal.content(digest))
         raise NotFound(f"This run has no {name}.")
 
 
@@ -112,18 +114,18 @@ class Reader:
         if name in ("audit", "migrations"):
             with self._auditing:
                 return self._audit()[name]
-        with self._folding, Journal(self._folder) as journal:
+        with self._folding:
             # A fold that fails halfway through an event must not be used again.
             fold, self._fold = self._fold, None
-            if fold is None or fold.first != journal.first():  # another run may take the folder
-                fold = Fold(journal, State.at_start(journal))
-            fold.state.history.journal = journal
-            for entry in journal.entries(after=fold.state.seq):
-                require_sound(entry, fold.state, journal)
-                fold.state.apply(entry)
-                fold.take(entry)
-            self._fold = fold
-            return fold.document(name, journal)
+            with fold.journal.reopen() if fold else Journal(self._folder) as journal:
+                if fold is None or fold.first != journal.first():  # another run may take the folder
+                    fold = Fold(journal, State.at_start(journal))
+                for entry in journal.entries(after=fold.state.seq):
+                    require_sound(entry, fold.state, journal)
+                    fold.state.apply(entry)
+                    fold.take(entry)
+                self._fold = fold
+                return fold.document(name)
 
     def _audit(self) -> Mapping[str, Document]:
         began, overview = time.monotonic(), read_overview(self._folder)

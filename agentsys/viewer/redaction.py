@@ -3,12 +3,11 @@
 import os
 import re
 import sys
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from atoll.agentsys.journal.state import State
-from atoll.agentsys.viewer.documents import Private
+from atoll.agentsys.viewer.documents import Document, encode
 from atoll.tasks.folder import home_folders
 from atoll.tasks.spec import SHORTEST_SECRET, USUAL_KEYS
 
@@ -23,18 +22,23 @@ class Redactor:
             rf"(?<![\w.]){re.escape(path)}(?![\w-])" for path in sorted(places, key=len)[::-1]
         )
         self._pattern = re.compile("|".join([*map(re.escape, secrets), *whole_paths]))
-        self._text = lru_cache(4096)(self._without_secrets)  # keys and labels keep coming back
+        self._spelt_in_json = [encode(needle)[1:-1] for needle in self._stand_ins]
 
-    def redact(self, value: Any) -> Any:
+    def encode(self, document: Document) -> str:
+        """Few documents hold a secret or a path, and the rest need not be gone through."""
+        text = encode(document, lambda _: LEFT_OUT)
+        if any(needle in text for needle in self._spelt_in_json):
+            return encode(self._redact(document), lambda _: LEFT_OUT)
+        return text
+
+    def _redact(self, value: Any) -> Any:
         match value:
-            case Private():
-                return LEFT_OUT
             case str():
-                return self._text(value)
+                return self._without_secrets(value)
             case dict():
-                return {self.redact(key): self.redact(item) for key, item in value.items()}
+                return {self._redact(key): self._redact(item) for key, item in value.items()}
             case list() | tuple():
-                return list(map(self.redact, value))
+                return list(map(self._redact, value))
         return value
 
     def _without_secrets(self, text: str) -> str:

@@ -1,6 +1,6 @@
 """`atoll report`: the page with its documents inside, the most telling first while room lasts."""
 
-import gzip
+import zlib
 from base64 import b64encode
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,8 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from atoll.agentsys.audit import audit_of
-from atoll.agentsys.audit.notebook import Notebook
+from atoll.agentsys.audit import Auditor
 from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.viewer import documents, page
 from atoll.agentsys.viewer.documents import Document, encode
@@ -18,6 +17,8 @@ from atoll.agentsys.viewer.redaction import Redactor
 
 ROOM = 40_000_000
 """Characters of notebooks, commits and files, before they are compressed."""
+GZIP = 31
+"""zlib's name for that format."""
 
 
 class Report(NamedTuple):
@@ -28,42 +29,47 @@ class Report(NamedTuple):
 
 def make_report(folder: Path, room: int = ROOM) -> Report:
     with Journal(folder) as journal:
-        overview, notebook = read_overview(folder), Notebook(journal)
-        fold = Fold(journal, notebook.state)
-        for entry in notebook.read():
-            fold.take(entry)
-        packer = _Packer(fold, journal, room)
-        packer.pack(documents.audited(audit_of(notebook)))
+        overview, auditor = read_overview(folder), Auditor(journal)
+        fold = Fold(journal, auditor.state)
+        audit = auditor.audit(fold.take)
+        redactor = Redactor(fold.state, folder)
+        packer = _Packer(fold, redactor, room)
+        rest = _compressed(packer.pack(documents.audited(audit)))
     limit = packer.limit()
-    overview = packer.redactor.redact(overview | {"limit": limit})
-    parts = {"overview": {"overview": encode(overview)}, "documents": packer.packed}
-    return Report(page.standalone({id: _compressed(part) for id, part in parts.items()}), limit)
+    first = _compressed([("overview", redactor.encode(overview | {"limit": limit}))])
+    return Report(page.standalone({"overview": first, "documents": rest}), limit)
 
 
-def _compressed(packed: Mapping[str, str]) -> str:
-    members = ",".join(f"{encode(name)}:{text}" for name, text in packed.items())
-    return b64encode(gzip.compress(f"{{{members}}}".encode(), 6, mtime=0)).decode()
+def _compressed(members: Iterable[tuple[str, str]]) -> str:
+    """One JSON object, of which only a member at a time is held uncompressed."""
+    packer = zlib.compressobj(6, wbits=GZIP)
+    parts = [
+        packer.compress(f"{',' if index else '{'}{encode(name)}:{text}".encode())
+        for index, (name, text) in enumerate(members)
+    ]
+    return b64encode(b"".join([*parts, packer.compress(b"}"), packer.flush()])).decode()
 
 
 class _Packer:
-    def __init__(self, fold: Fold, journal: Journal, room: int) -> None:
-        self._journal = journal
+    def __init__(self, fold: Fold, redactor: Redactor, room: int) -> None:
         self._fold = fold
         self._state = state = fold.state
+        self._redactor = redactor
         self._room = room
         self._outlines = [self._fold.notebooks.outline(one.id)["pages"] for one in state.islands]
-        self.redactor = Redactor(state, journal.path.parent)
-        self.packed: dict[str, str] = {}
+        self._packed: set[str] = set()
 
-    def pack(self, audited: Mapping[str, Document]) -> None:
+    def pack(self, audited: Mapping[str, Document]) -> Iterator[tuple[str, str]]:
+        """Each document's name and JSON."""
         outlines = (f"outline/{island.id}" for island in self._state.islands)
-        always = {name: self._read(name) for name in ("setup", "commits", "grids", *outlines)}
-        for name, document in {**always, **audited}.items():
-            self.packed[name] = encode(self.redactor.redact(document))
+        for name in ("setup", "commits", "grids", *outlines):
+            yield name, self._redactor.encode(self._fold.document(name))
+        for name, document in audited.items():
+            yield name, self._redactor.encode(document)
         for name in self._by_importance(audited["audit"]):
             if self._room <= 0:
                 break
-            self._add(name)
+            yield from self._with_needs(name)
 
     def limit(self) -> str | None:
         if self._room > 0:
@@ -74,7 +80,7 @@ class _Packer:
             "files": [f"file/{digest}" for digest in self._fold.shown],
         }
         shares = (
-            f"{sum(name in self.packed for name in names):,} of {len(names):,} {kind}"
+            f"{sum(name in self._packed for name in names):,} of {len(names):,} {kind}"
             for kind, names in wanted.items()
         )
         return (
@@ -82,17 +88,16 @@ class _Packer:
             "artifacts, the findings and the winner's path. `atoll view` shows everything."
         )
 
-    def _read(self, name: str) -> Document:
-        return self._fold.document(name, self._journal)
-
-    def _add(self, name: str) -> None:
-        if name in self.packed:
+    def _with_needs(self, name: str) -> Iterator[tuple[str, str]]:
+        if name in self._packed:
             return
-        document = self._read(name)
-        self.packed[name] = encode(self.redactor.redact(document))
-        self._room -= len(self.packed[name])
+        document = self._fold.document(name)
+        text = self._redactor.encode(document)
+        self._packed.add(name)
+        self._room -= len(text)
+        yield name, text
         for needed in _needs(name, document):
-            self._add(needed)
+            yield from self._with_needs(needed)
 
     def _by_importance(self, audit: Document) -> Iterator[str]:
         commits, path = self._state.history.commits, audit["steps"][::-1]

@@ -13,7 +13,7 @@ from atoll.tasks.spec import SpecError
 
 MAX_DEPTH = 6
 OPEN_RUNS = 4
-"""Each holds its conversations in memory."""
+"""Each holds its commits and turns in memory."""
 ITSELF = "."
 
 

@@ -149,6 +149,19 @@ def test_a_damaged_run_is_not_exported_but_its_log_can_be_read(run, tmp_path, ha
     assert "commit" in [event["type"] for event in logged(copy, "--commit", 4)]
 
 
+def test_frames_end_at_the_same_event_though_the_run_goes_on(run, tmp_path):
+    copy = copytree(run, tmp_path / "copy")
+    with closing(sqlite3.connect(copy / "journal.sqlite")) as database, database:
+        database.execute(
+            "DELETE FROM events WHERE seq >= ?", [events_of(run, "analysis")[3]["seq"]]
+        )
+    opened = api.open(copy)
+    assert len(opened.commits) < 7
+    copytree(run, copy, dirs_exist_ok=True)
+
+    assert (len(opened.analyses), len(api.open(copy).analyses)) == (3, 6)
+
+
 def test_the_frames_agree_with_the_summary_and_with_each_other(run):
     opened = api.open(run)
     summary, commits, requests = opened.summary, opened.commits, opened.requests

@@ -10,15 +10,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from atoll import open as open_run
+from atoll.agentsys.audit import audit
 from atoll.agentsys.journal import store
 from atoll.agentsys.journal.events import Edited, Noted, Prompted
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
-from atoll.agentsys.journal.summary import summarise
+from atoll.agentsys.journal.summary import keep_summary, summarise
 from atoll.agentsys.models.interface import Prompt
+from atoll.agentsys.viewer.reader import Reader
+from atoll.tasks.results import Analysis
 from benchmarks import big_run
 from benchmarks.big_run import make_run
-from tests.audit.journals import copied, execute
+from tests.audit.journals import copied, execute, forge
 from tests.support.runs import NATIVE, atoll, climber, events_of, search, summary_of
 
 any_text = st.text(st.characters(categories=["L", "N", "C", "Z", "S"]))
@@ -161,6 +164,51 @@ def test_a_killed_run_shows_what_all_of_its_events_add_up_to(folder_run, tmp_pat
 
     execute(run, "DELETE FROM events WHERE type = 'prompt'")
     assert "damaged" in atoll("show", run).stderr
+
+
+def test_a_run_that_was_killed_while_it_waited_is_shown_from_its_summary(folder_run, tmp_path):
+    run = copied(folder_run, tmp_path)
+    execute(run, "DELETE FROM events WHERE seq > ?", events_of(run, "request")[-9]["seq"])
+    folded = summary_of("show", run)
+    with Journal(run, "rw") as journal:
+        keep_summary(State.read(journal), journal)
+    execute(run, "UPDATE events SET data = 'never read' WHERE type = 'bill'")
+
+    assert summary_of("show", run) == folded
+    assert folded["stop_reason"] == "killed" and folded["assumed_usd"] > 0
+
+
+def test_an_event_cannot_hide_under_another_type(folder_run, tmp_path):
+    run = copied(folder_run, tmp_path)
+    execute(run, "UPDATE events SET type = 'note' WHERE type = 'sandbox'")
+
+    result = atoll("audit", run)
+
+    assert result.exit_code == 2 and "damaged" in result.stderr
+
+
+@pytest.mark.parametrize("reader", [audit, lambda run: Reader(run).document("commits")])
+def test_readers_hold_no_past_conversation(tmp_path, monkeypatch, one_island, reader):
+    monkeypatch.setattr(store, "RECENT", 16)
+    monkeypatch.setattr(store, "PAGE", 50)
+    monkeypatch.setattr(big_run.PaperLab, "analyse", analyse_at_length)
+    run = make_run(tmp_path / "run", 300, feedback_length=5000)
+    # A run whose winner came early has a short story, and the rest is not needed.
+    forge(run, "winner", 0, "commit", 1)
+    reader(run)
+
+    tracemalloc.start()
+    try:
+        reader(run)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+    assert peak < 300 * 7000
+
+
+async def analyse_at_length(_, code, workspace):
+    return Analysis(True, "slope " + "rising " * 1000, workspace, 0.01)
 
 
 def test_show_folds_the_journal_to_what_the_live_run_held(task, tmp_path):

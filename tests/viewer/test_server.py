@@ -12,7 +12,10 @@ import pytest
 
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal
+from atoll.agentsys.viewer.reader import Reader
+from benchmarks.big_run import make_run
 from benchmarks.viewer import viewing
+from tests.audit.journals import copied, forge
 from tests.support.runs import atoll, atoll_process, events_of, wait_for
 from tests.viewer.sample import HIDDEN, TOKEN
 
@@ -78,6 +81,31 @@ def test_a_wrong_name_gets_a_sentence(address, name):
 def test_an_event_that_cannot_be_true_is_damage_in_every_view(address, name):
     status, answer = document(address, name, "forged")
     assert status == 422 and "is damaged" in answer["error"]
+
+
+@pytest.fixture(scope="module")
+def short_run(tmp_path_factory):
+    return make_run(tmp_path_factory.mktemp("short") / "run", 3)
+
+
+@pytest.mark.parametrize(
+    ("spelt", "words"),
+    [
+        ("Needle", "nEEDLE"),
+        (r"n\u0065edle", "needle"),
+        (r"open(\"a\/b\\c\")", 'open("a/b\\c")'),
+        (r"Gr\u00f6\u00dfe", "GRÖßE"),
+        ("数据", "数据"),
+        ("100% a_b", "0% a_"),
+    ],
+)
+def test_search_finds_words_however_the_model_spelt_them(short_run, tmp_path, spelt, words):
+    run = copied(short_run, tmp_path)
+    forge(run, "reply", 0, "message.calls[0].arguments", f'{{"code": "{spelt}"}}')
+
+    [hit] = Reader(run).document(f"search/{words}")["hits"]
+
+    assert json.loads(f'"{spelt}"') in hit["text"]
 
 
 def test_it_only_reads(sample, address):
