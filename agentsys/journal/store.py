@@ -27,7 +27,7 @@ from atoll.tasks.spec import SpecError
 
 FILE_NAME = JOURNAL
 FORMAT = 1
-PAGE = 500
+PAGE = 100
 """Events read at once. No query stays open between pages, so a slow reader holds up no writer."""
 RECENT = 256
 """Events that stay in memory, of the types that are asked for again."""
