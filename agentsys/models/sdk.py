@@ -2,6 +2,7 @@
 
 import importlib
 import ssl
+from collections.abc import AsyncIterator
 from typing import Any
 from urllib.request import getproxies
 
@@ -15,6 +16,7 @@ from atoll.tasks.spec import Model, SpecError
 CONNECT_SECONDS = 5
 IDLE_SECONDS = 4
 """Many servers hang up after five, and a request that crosses a hang-up counts as spent."""
+LONGEST_ERROR_BYTES = 2**20
 # The SDKs also fill headers from the environment, which are meant for the vendor alone.
 NEUTRAL_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
@@ -23,12 +25,14 @@ class Client:
     def __init__(self, endpoint: Endpoint, spec: Model, key: str | None) -> None:
         sdk = importlib.import_module(endpoint.vendor)
         anyio.get_available_backends()  # An import that the first request would otherwise wait for.
+        http_client = _http_client(endpoint)
+        http_client.event_hooks["response"].append(_cut_error_short)
         settings: dict[str, Any] = {
             # Given no key, an SDK would go looking for one.
             "api_key": key or "unused",
             "base_url": endpoint.url,
             "default_query": dict(endpoint.query),
-            "http_client": _http_client(endpoint),
+            "http_client": http_client,
             "max_retries": 0,
             "timeout": httpx2.Timeout(spec.stall_seconds, connect=CONNECT_SECONDS, pool=None),
         }
@@ -60,6 +64,28 @@ class Client:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+async def _cut_error_short(response: httpx2.Response) -> None:
+    """The SDKs read an error to its end, which may never come."""
+    if not response.is_success:
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        response.stream = _Excerpt(response.stream)
+
+
+class _Excerpt(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        room = LONGEST_ERROR_BYTES
+        async for piece in self._stream:
+            yield piece[:room]
+            if (room := room - len(piece)) <= 0:
+                return
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def _certificates(endpoint: Endpoint) -> ssl.SSLContext | None:

@@ -6,18 +6,25 @@ request that may have been billed would pass for free.
 
 import asyncio
 import re
+import selectors
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
+from weakref import WeakSet
 
 import aiohttp
 import httpx2
+from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
+from yarl import URL
 
 LONGEST_HEADER = 100 * 1024
 ASK_AGAIN_SECONDS = 1.0
+READ_AHEAD_BYTES = 128 * 2**20
+"""Any reply fits. Over TLS, uvloop drops the end of one if the server hangs up during a pause."""
 
 
 class Transport(httpx2.AsyncBaseTransport):
@@ -31,12 +38,13 @@ class Transport(httpx2.AsyncBaseTransport):
     def _session(self) -> aiohttp.ClientSession:
         """Made on first use, since it needs the event loop."""
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
+            connector=_Connector(
                 ssl=self._certificates or True, limit=0, keepalive_timeout=self._idle_seconds
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             max_field_size=LONGEST_HEADER,
+            read_bufsize=READ_AHEAD_BYTES // 2,  # It pauses at twice this.
         )
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -44,7 +52,7 @@ class Transport(httpx2.AsyncBaseTransport):
         with _as_httpx_errors():
             response = await self._session.request(
                 request.method,
-                str(request.url),
+                URL(str(request.url), encoded=True),  # or aiohttp would undo some escapes
                 headers=request.headers.multi_items(),
                 data=_Upload(request.content, seconds["write"]),
                 allow_redirects=False,
@@ -58,6 +66,35 @@ class Transport(httpx2.AsyncBaseTransport):
 
     async def aclose(self) -> None:
         await self._session.close()
+
+
+class _Connector(aiohttp.TCPConnector):
+    """aiohttp would reuse a connection that the server has given up, at the cost of a request."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._used = WeakSet[ResponseHandler]()
+
+    async def connect(self, *args: Any, **kwargs: Any) -> Connection:
+        while True:
+            connection = await super().connect(*args, **kwargs)
+            protocol = connection.protocol
+            assert protocol is not None
+            # A new one may well have something to read: the end of the TLS handshake.
+            if protocol not in self._used or _is_quiet(protocol):
+                self._used.add(protocol)
+                return connection
+            connection.close()
+
+
+def _is_quiet(protocol: ResponseHandler) -> bool:
+    """Whether nothing has come since the last reply. A busy loop has yet to see a hang-up."""
+    link = protocol.transport and protocol.transport.get_extra_info("socket")
+    if protocol.should_close or not link:
+        return False
+    with selectors.DefaultSelector() as selector:
+        selector.register(link, selectors.EVENT_READ)
+        return not selector.select(timeout=0)
 
 
 class _UploadStalled(TimeoutError):

@@ -6,8 +6,13 @@ import json
 import re
 import shutil
 import socket
+import socketserver
 import ssl
 import subprocess
+import time
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from http.client import parse_headers
+from threading import Event, Thread
 
 import pytest
 
@@ -33,6 +38,8 @@ def chunks(*parts):
 
 
 WHOLE = CHUNKED + chunks(WORD, END, b"")
+TIMED_OUT = b"HTTP/1.1 408 Idle\r\ncontent-length: 0\r\n\r\n"
+on_both_loops = pytest.mark.parametrize("run", [asyncio.run, run_to_end])
 
 
 def saying(*parts, pause=0.0, heard=None):
@@ -54,6 +61,35 @@ def saying(*parts, pause=0.0, heard=None):
 def provider_at(url, **settings):
     known = {"context_tokens": 100_000, "price": {"input": 0, "output": 0}}
     return connect(profile_of(Model(name="openai/m", base_url=url, **known, **settings)))
+
+
+@asynccontextmanager
+async def talking_to(url):
+    provider = provider_at(url, stall_seconds=5)
+    try:
+        yield provider
+    finally:
+        await provider.close()
+
+
+def certified(folder, address):
+    """A server's side of TLS. Its certificate is left in the folder."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out certificate"
+    command = ["openssl", *request.split(), "-addext", f"subjectAltName=IP:{address}"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "certificate", folder / "key")
+    return context
+
+
+@pytest.fixture(params=["http", "https"])
+def context(request, tmp_path, monkeypatch):
+    if request.param == "http":
+        return None
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate"))
+    return certified(tmp_path, "127.0.0.1")
 
 
 @pytest.fixture
@@ -139,7 +175,6 @@ async def test_a_handshake_that_stalls_is_free(reach, monkeypatch):
     assert (fault.kind, fault.maybe_billed) == ("unreachable", False)
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 @pytest.mark.parametrize(
     ("name", "trusted", "expected"),
     [("127.0.0.1", True, "ok"), ("127.0.0.1", False, "unreachable"), ("::1", True, "unreachable")],
@@ -147,11 +182,7 @@ async def test_a_handshake_that_stalls_is_free(reach, monkeypatch):
 def test_only_a_trusted_certificate_for_the_host_will_do(
     tmp_path, monkeypatch, name, trusted, expected
 ):
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out certificate"
-    command = ["openssl", *request.split(), "-addext", f"subjectAltName=IP:{name}"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    context = certified(tmp_path, name)
     if trusted:
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate"))
 
@@ -178,3 +209,94 @@ async def test_a_proxy_carries_what_no_proxy_does_not_exempt(listen, reach, monk
     monkeypatch.setenv("no_proxy", "127.0.0.0/8" if exempt else "")
     assert (await reach(f"http://{address}").complete(ask())).reply.text == "ok"
     assert (len(direct), len(proxied)) == (exempt, not exempt)
+
+
+async def test_a_url_arrives_with_its_escapes_as_they_were(listen, reach):
+    heard = []
+    address = await listen(saying(WHOLE, heard=heard))
+    await reach(f"http://{address}/arn%3Aa%2Fb%40?v=c%2Fd%3A").complete(ask())
+    assert heard[0].split()[1] == b"/arn%3Aa%2Fb%40/chat/completions?v=c%2Fd%3A"
+
+
+async def test_an_error_is_read_no_further_than_its_start(listen, reach):
+    async def attend(reader, writer):
+        writer.write(b"HTTP/1.1 401 No\r\n\r\n" + b"wrong key " * 300_000)
+        with closing(writer), suppress(ConnectionError):
+            await reader.read()
+
+    fault = await fault_of(reach(f"http://{await listen(attend)}", stall_seconds=1))
+    assert (fault.kind, fault.maybe_billed) == ("fatal", False)
+    assert "401 wrong key" in str(fault)
+
+
+@contextmanager
+def serving_aside(attend, context=None):
+    """A server that goes on while the event loop is busy. Gives its URL."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            link = context.wrap_socket(self.request, server_side=True) if context else self.request
+            with link, link.makefile("rb") as stream:
+                while stream.readline():
+                    stream.read(int(parse_headers(stream)["content-length"]))
+                    if attend(link) == "hang up":
+                        return
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"{'https' if context else 'http'}://127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()
+
+
+@on_both_loops
+@pytest.mark.parametrize(
+    ("farewell", "noticed", "connections"),
+    [(None, True, 1), (b"", False, 2), (TIMED_OUT, False, 2), (TIMED_OUT, True, 2)],
+    ids=["kept", "hang-up", "408 unread", "408 read"],
+)
+def test_a_connection_is_used_again_unless_the_server_has_given_it_up(
+    run, context, farewell, noticed, connections
+):
+    links, answered, given_up = [], Event(), Event()
+
+    def attend(link):
+        links.append(link)
+        link.sendall(WHOLE.replace(b"connection: close\r\n", b""))
+        answered.wait(5)
+        if len(links) == 1 and farewell:
+            link.sendall(farewell)
+        elif len(links) == 1 and farewell is not None:
+            socket.socket.shutdown(link, socket.SHUT_WR)
+        given_up.set()
+
+    async def talk(url):
+        async with talking_to(url) as provider:
+            await provider.complete(ask())
+            answered.set()
+            given_up.wait(5)
+            time.sleep(0.05)  # The loop is busy, and sees nothing arrive.
+            if noticed:
+                await asyncio.sleep(0.02)
+            return (await provider.complete(ask())).reply.text
+
+    with serving_aside(attend, context) as url:
+        assert run(talk(url)) == "ok"
+    assert len(set(links)) == connections
+
+
+@on_both_loops
+def test_a_long_reply_is_whole_though_the_server_hangs_up_before_it_is_read(run, context):
+    words = 20_000
+
+    def attend(link):
+        link.sendall(HEAD + b"\r\n" + WORD * words + END)
+        return "hang up"
+
+    async def talk(url):
+        async with talking_to(url) as provider:
+            return (await provider.complete(ask())).reply.text
+
+    with serving_aside(attend, context) as url:
+        assert len(run(talk(url))) == len("ok") * words
