@@ -27,6 +27,18 @@ PLAIN_DATA = "None, booleans, numbers, strings, bytes, NumPy arrays, lists, tupl
 BAD_REPLY = "sent a reply that is too large or malformed"
 
 
+class FirstFailure:
+    """What was said of the evaluation's first failure on hidden input."""
+
+    _summary = ""
+
+    def claim(self, summary: str) -> str:
+        """Return the first. If there is none yet, return nothing, and this one is the first."""
+        earlier = self._summary
+        self._summary = earlier or summary
+        return earlier
+
+
 @dataclass(slots=True)
 class Trial:
     """What all the processes of one evaluation share."""
@@ -48,15 +60,14 @@ class Trial:
     """The core that a worker shares with its processes."""
     printed_elsewhere: str = ""
     """What the processes of workers printed in public."""
-    first_guarded_failure: str = ""
+    first_failure: FirstFailure = field(default_factory=FirstFailure)
 
     def guarded_error(self, label: str, summary: str, detail: str) -> CandidateError:
         """Only the first says what and where: a choice of line for each case would spell them."""
-        if not self.first_guarded_failure:
-            self.first_guarded_failure = summary
+        if not (earlier := self.first_failure.claim(summary)):
             return CandidateError(summary, detail)
         again = f"The program failed in {label}. Its first failure on hidden input was:"
-        return CandidateError(f"{again}\n{self.first_guarded_failure}", detail)
+        return CandidateError(f"{again}\n{earlier}", detail)
 
     def finish(self) -> str:
         """Stop the processes that printed in public, and return what they printed."""

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from atoll.tasks.runtime.clock import RETRY_SECONDS
+from atoll.tasks.runtime.clock import RETRY_SECONDS, Clock
 from atoll.tasks.runtime.errors import CandidateError
-from atoll.tasks.runtime.process import Trial
+from atoll.tasks.runtime.process import FirstFailure, Trial
 from atoll.tasks.runtime.scripts import own_traceback
 from atoll.tasks.runtime.text import paragraphs
 
@@ -27,9 +27,26 @@ class Report:
     found: set[str] = field(default_factory=set)
 
 
+class SharedFirstFailure(FirstFailure):
+    """One for the evaluator and all its forks. It lies in a pipe, so only one can hold it."""
+
+    def __init__(self, so_far: FirstFailure, clock: Clock) -> None:
+        self._clock = clock
+        self._out, self._in = multiprocessing.Pipe(duplex=False)
+        self._in.send(so_far.claim(""))
+
+    def claim(self, summary: str) -> str:
+        with self._clock.uninterrupted:
+            earlier: str = self._out.recv()
+            self._in.send(earlier or summary)
+        return earlier
+
+
 def run_in_workers(trial: Trial, work: Callable[[int], Any], count: int) -> list[Any]:
     """Return `work(index)` for each index below `count`. Each goes to the first free worker."""
     trial.exposed = True  # No worker can tell what another has sent.
+    if not isinstance(trial.first_failure, SharedFirstFailure):
+        trial.first_failure = SharedFirstFailure(trial.first_failure, trial.clock)
     workers = [Worker(trial, work, core) for core in _cores(trial, min(trial.cores, count))]
     by_link: dict[Any, Worker] = {worker.link: worker for worker in workers}
     indices, values = iter(range(count)), {}
@@ -68,7 +85,8 @@ class Worker:
         self._process = multiprocessing.get_context("fork").Process(
             target=_serve, args=(trial, work, core, theirs)
         )
-        with theirs:
+        # Were another thread to hold the lock now, the fork would never see it released.
+        with theirs, trial.clock.uninterrupted:
             self._process.start()
 
     def begin(self, index: int | None) -> None:
@@ -107,6 +125,7 @@ class Worker:
 
 def _serve(trial: Trial, work: Callable[[int], Any], core: int | None, link: Connection) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    trial.clock.uninterrupted.release()  # held across the fork
     trial.core, trial.cores = core, 1
     if core is not None:
         os.sched_setaffinity(0, [core])

@@ -245,3 +245,44 @@ async def test_a_public_numba_module_is_imported_once_a_run(tmp_path, public, im
     async with new_lab(tmp_path, "native", evaluator, files=files, public=public) as lab:
         scores = {(await lab.evaluate(lab.task.program, "search")).score for _ in range(2)}
     assert len(scores) == imports
+
+
+async def test_only_the_first_failure_among_all_workers_names_its_line(tmp_path):
+    evaluator = """
+        from atoll import CandidateError
+
+        def told(candidate, case):
+            try:
+                candidate.call("f", case)
+            except CandidateError as error:
+                return str(error).partition("program.py, ")[2][:6]
+
+        def evaluate(c, split):
+            lines = [*c.parallel(told, [0, 1]), *c.parallel(told, [2]), told(c, 3)]
+            return {"score": 1, "feedback": ", ".join(set(lines))}
+    """
+    program = "def f(x):\n" + "".join(f"    assert x != {case}\n" for case in range(4))
+    spec = {"limits": {"alone": True}, "sandbox": {"slots": 2}}
+    async with new_lab(tmp_path, "native", evaluator, program, **spec) as lab:
+        result = await lab.evaluate(lab.task.program, "search")
+    assert result.feedback in ("line 2", "line 3")
+
+
+async def test_workers_start_while_a_thread_of_the_evaluator_starts_processes(tmp_path):
+    evaluator = """
+        from threading import Thread
+
+        def churn(candidate):
+            for _ in range(30):
+                candidate.call("f")
+                candidate.restart()
+
+        def evaluate(c, split):
+            (thread := Thread(target=churn, args=[c])).start()
+            while thread.is_alive():
+                c.parallel(lambda each, _: each.call("f"), [0])
+            return {"score": 1}
+    """
+    program = "def f(): pass"
+    async with new_lab(tmp_path, "native", evaluator, program, limits={"seconds": 10}) as lab:
+        assert (await lab.evaluate(lab.task.program, "search")).score == 1
