@@ -36,7 +36,7 @@ def _number(value: float | None) -> str:
 @cache
 def _template(name: str) -> Template:
     template = _environment().get_template(f"{name}.jinja")
-    template.globals = {}  # None is used, and each rendering would go through them twice.
+    template.globals = {}  # No prompt uses Jinja's own, which each rendering copies twice.
     return template
 
 
