@@ -1,11 +1,9 @@
 """What git ignores in a program's folder: build products and caches, which are no part of it."""
 
-import fnmatch
-import glob
 import os
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -20,6 +18,27 @@ MOST_SECONDS = 5
 """Of processor time, for all the files and paths of one program."""
 MOST_NAMED = 5
 
+# `fnmatch` knows neither escapes nor these classes.
+_CLASSES = {
+    b"[:alnum:]": rb"0-9A-Za-z",
+    b"[:alpha:]": rb"A-Za-z",
+    b"[:blank:]": rb" \t",
+    b"[:cntrl:]": rb"\0-\x1f\x7f",
+    b"[:digit:]": rb"0-9",
+    b"[:graph:]": rb"!-\~",
+    b"[:lower:]": rb"a-z",
+    b"[:print:]": rb" -\~",
+    b"[:punct:]": rb"!-/:-@\[-`{-\~",
+    b"[:space:]": rb" \t\n\r",
+    b"[:upper:]": rb"A-Z",
+    b"[:xdigit:]": rb"0-9A-Fa-f",
+}
+_MEMBER = re.compile(rb"(?P<kind>\[:\w*:])|\\?+(?P<low>.)(?:-(?!])\\?+(?P<high>.))?")
+_PIECE = re.compile(
+    rb"\[(?P<negated>[!^]?+)(?P<members>(?>%s)+?)]|(?P<broken>\[.*|\\$)|\\?." % _MEMBER.pattern
+)
+_NEVER = b"(?!)"
+
 
 class _Pattern:
     """Matched name by name: one expression for a whole path may backtrack for hours."""
@@ -30,13 +49,14 @@ class _Pattern:
         self.ignores = not line.startswith("!")
         self._folders_only = line.endswith("/")
         text = line.removeprefix("!").removesuffix("/")
-        *folders, name = (text.removeprefix("/") if "/" in text else f"**/{text}").split("/")
+        text = text.removeprefix("/") if "/" in text else f"**/{text}"
+        *folders, name = _names(text.encode(errors="surrogateescape"))  # Git matches bytes.
         if _is_any_depth(name):
             folders.append(name)
         self._folders = [None if _is_any_depth(one) else _compiled(one) for one in folders]
         self._name = _compiled(name)
 
-    def matches(self, folders: Sequence[str], name: str, is_folder: bool) -> bool:
+    def matches(self, folders: Sequence[bytes], name: bytes, is_folder: bool) -> bool:
         if not self._name.match(name) or (self._folders_only and not is_folder):
             return False
         depths = [0]  # How many of the folders the pattern may have passed so far.
@@ -50,14 +70,42 @@ class _Pattern:
         return depths[-1] == len(folders)
 
 
-def _is_any_depth(part: str) -> bool:
-    return part.startswith("**") and not part.strip("*")
+def _names(pattern: bytes) -> Iterator[list[bytes]]:
+    """For each name, the expressions that its stars stand between."""
+    stretches = [b""]
+    for piece in _PIECE.finditer(pattern):
+        if piece[0] in (b"/", rb"\/"):
+            yield stretches
+            stretches = [b""]
+        elif piece[0] == b"*":
+            stretches.append(b"")
+        else:
+            stretches[-1] += _expression(piece)
+    yield stretches
 
 
-def _compiled(part: str) -> re.Pattern[str]:
-    """`fnmatch` never goes back to an earlier `*`, but it spells two things differently."""
-    part = re.sub(r"\\(.)|\[\^", lambda odd: glob.escape(odd[1]) if odd[1] else "[!", part)
-    return re.compile(fnmatch.translate(part))
+def _expression(piece: re.Match[bytes]) -> bytes:
+    """For one byte of a name. As in git, a pattern that makes no sense matches nothing."""
+    if piece["broken"]:
+        return _NEVER
+    if not piece["members"]:
+        return b"." if piece[0] == b"?" else re.escape(piece[0][-1:])
+    members = b"^" if piece["negated"] else b""
+    for kind, low, high in _MEMBER.findall(piece["members"]):
+        if kind and kind not in _CLASSES:
+            return _NEVER
+        members += _CLASSES[kind] if kind else re.escape(low) + b"-" + re.escape(max(low, high))
+    return b"[%s]" % members
+
+
+def _is_any_depth(stretches: list[bytes]) -> bool:
+    return len(stretches) > 2 and not any(stretches)
+
+
+def _compiled(stretches: list[bytes]) -> re.Pattern[bytes]:
+    """It never goes back to an earlier star."""
+    first, *rest = *stretches[:-1], stretches[-1] + rb"\Z"
+    return re.compile(first + b"".join(b"(?>.*?%s)" % one for one in rest if one), re.DOTALL)
 
 
 class _Rules:
@@ -69,7 +117,7 @@ class _Rules:
         """The last first, as that has the last word."""
         text = read_file(self.file, MAX_BYTES).decode("utf-8-sig", "surrogateescape")
         patterns = []
-        for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), 1):
+        for number, line in enumerate(re.split(r"\r?\n", f"{text}\n"), 1):
             if not line or line.startswith("#"):
                 continue
             if len(line) > LONGEST_LINE:
@@ -81,7 +129,7 @@ class _Rules:
 
     def verdict(self, path: Path) -> bool | None:
         """Whether they ignore it. None where they do not say."""
-        *folders, name = path.relative_to(self.file.parent).parts
+        *folders, name = map(os.fsencode, path.relative_to(self.file.parent).parts)
         is_folder = path.is_dir()
         matching = (one for one in self._patterns if one.matches(folders, name, is_folder))
         return next((one.ignores for one in matching), None)

@@ -21,6 +21,7 @@ SOURCES = [
     "lib/a.o",
     "lib/build",
 ]
+ODD_NAMES = ["log1", "logA", "log-", "logb", "log[", "log*", "log!", "logé", "log\\", "log]"]
 
 
 def folder_task(parent, files):
@@ -30,7 +31,15 @@ def folder_task(parent, files):
     return task
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def added_by_git(top, folder):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    options = {"env": {"PATH": os.environ["PATH"]}, "text": True}
+    subprocess.check_output(["git", "init", "--quiet", top], **options)
+    listing = ["git", "-C", folder, "ls-files", "-z", "--others", "--exclude-standard"]
+    return set(subprocess.check_output(listing, **options).split("\0")[:-1])
+
+
 @pytest.mark.parametrize(
     "rules",
     [
@@ -50,15 +59,27 @@ def folder_task(parent, files):
 def test_it_holds_what_git_would_add(tmp_path, rules):
     task = folder_task(tmp_path, {})
     write(tmp_path, {f"{folder}/.gitignore": text for folder, text in rules.items()})
-    options = {"env": {"PATH": os.environ["PATH"]}, "text": True}
-    subprocess.check_output(["git", "init", "--quiet", tmp_path], **options)
-    listing = ["git", "-C", task / "src", "ls-files", "--others", "--exclude-standard"]
-    expected = set(subprocess.check_output(listing, **options).split())
+    expected = added_by_git(tmp_path, task / "src")
 
     loaded = load_task(task)
 
     assert set(loaded.program) == set(read_program(loaded, task / "src")) == expected
     assert not expected >= set(SOURCES)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("log[[:digit:]]", "log[![:alpha:]]", "log[[:punct:][:upper:]]", "log[1[:unknown:]]"),
+        *(r"log[a\-c]", r"log[\!1]", r"log[\[\*]", r"log[\]]", "log[]1]", "log[b-a]", "log[[]"),
+        *("log[", "log\\", "log[[:digit:]", "[^/]*.o", r"lib\/a.o", "log?", "log1\r"),
+    ],
+)
+def test_brackets_and_escapes_mean_what_they_do_to_git(tmp_path, pattern):
+    folder = write(tmp_path, dict.fromkeys([*SOURCES, *ODD_NAMES], "") | {".gitignore": pattern})
+    names, ignored = {*SOURCES, *ODD_NAMES}, ignoring.Ignored(folder, folder)
+    expected = names - added_by_git(folder, folder)
+    assert {name for name in names if ignored(folder / name)} == expected
 
 
 def test_ignored_data_is_still_gathered_and_the_user_hears_what_is_not(tmp_path):
@@ -107,6 +128,15 @@ def test_a_pattern_with_many_ways_to_fail_is_matched_quickly(tmp_path, pattern):
     program = load_task(task).program
 
     assert kept in program and ignored not in program
+    assert time.process_time() - began < 3
+
+
+@pytest.mark.parametrize("piece", ["[", "[:", "[a-", "[\\", "[[:a:]"])
+def test_brackets_that_never_close_are_read_quickly(tmp_path, piece):
+    lines = (f"{number}{piece * (900 // len(piece))}" for number in range(250))
+    task = folder_task(tmp_path, {"src/.gitignore": "\n".join(lines)})
+    began = time.process_time()
+    assert set(SOURCES) < set(load_task(task).program)
     assert time.process_time() - began < 3
 
 
