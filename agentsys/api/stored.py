@@ -12,6 +12,7 @@ from atoll.agentsys.journal.selection import Selection
 from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.journal.summary import Summary, read_summary
 from atoll.agentsys.journal.tables import Table, read_tables
+from atoll.tasks.spec import SpecError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -100,18 +101,26 @@ class Run:
         leave_hint(self.folder, text, island)
 
     @cached_property
-    def _last_seq(self) -> int:
-        """Where every table ends, so that those of a live run agree."""
+    def _end(self) -> tuple[int, float | None]:
+        """The `seq` and time at which every table ends, so that those of a live run agree."""
         with Journal(self.folder) as journal:
-            return journal.last_seq()
+            seq = journal.last_seq()
+            return seq, journal.time_of(seq)
+
+    def _last_seq(self) -> int:
+        seq, time = self._end
+        with Journal(self.folder) as journal:
+            if journal.time_of(seq) != time:
+                raise SpecError(f"{self.folder} was replaced since it was opened. Open it again.")
+        return seq
 
     @cached_property
     def _tables(self) -> dict[str, Table]:
-        return read_tables(self.folder, self._last_seq, analyses=False)
+        return read_tables(self.folder, self._last_seq(), analyses=False)
 
     @cached_property
     def _analyses(self) -> Table:
-        return read_tables(self.folder, self._last_seq)["analyses"]
+        return read_tables(self.folder, self._last_seq())["analyses"]
 
 
 def open(run: Place) -> Run:

@@ -217,6 +217,12 @@ class Journal:
             [(seq,)] = self._db.execute("SELECT max(seq) FROM events")
         return int(seq or 0)
 
+    def time_of(self, seq: int) -> float | None:
+        """It changes when another run, or an earlier copy of this one, takes the folder."""
+        with self._reading():
+            [(when,)] = self._db.execute("SELECT max(time) FROM events WHERE seq = ?", (seq,))
+            return None if when is None else float(when)
+
     def has_gaps(self) -> bool:
         with self._reading():
             [(differ,)] = self._db.execute(
@@ -238,7 +244,8 @@ class Journal:
         """The last one stored, and the `seq` that it reaches to; 0 where there is none."""
         with self._reading():
             seq, data = self._db.execute("SELECT seq, data FROM summary").fetchone() or (0, "{}")
-            return seq, json.loads(data)
+            kept = json.loads(data)
+        return (seq, kept) if isinstance(kept, dict) else (0, {})
 
     def elapsed(self) -> float:
         with self._reading():
@@ -246,7 +253,7 @@ class Journal:
             [(seconds,)] = self._db.execute(
                 "SELECT elapsed FROM events WHERE type != 'hint' ORDER BY seq DESC LIMIT 1"
             )
-        return float(seconds)
+            return float(seconds)
 
     def hints(self, after: int) -> list[Entry]:
         """The one kind of event that another process writes."""
@@ -276,7 +283,7 @@ class Journal:
                         files = self._files_after(previous, event.files)
                         event = event.model_copy(update={"files": files})
                     self._remember(seq, event)
-                entries.append(Entry(seq, when, elapsed, event))
+                entries.append(Entry(seq, float(when), float(elapsed), event))
         return entries
 
     def _files_after(self, base: int, changes: Manifest) -> Manifest:

@@ -49,12 +49,22 @@ class Fold:
         self.titles: list[str] = []
         self.shown: set[str] = set()
         """The contents that the page may have. The task's hidden files are never among them."""
-        self.first = journal.first()
+        self._last_time = journal.time_of(state.seq)
+
+    def catch_up(self) -> None:
+        for entry in self.journal.entries(after=self.state.seq):
+            require_sound(entry, self.state, self.journal)
+            self.state.apply(entry)
+            self.take(entry)
+
+    def is_stale(self) -> bool:
+        """Whether the folder has stopped holding the events taken so far."""
+        return self.journal.time_of(self.state.seq) != self._last_time
 
     def take(self, entry: Entry) -> None:
         """Called once the state has taken the entry."""
         self.notebooks.take(entry)
-        event = entry.event
+        event, self._last_time = entry.event, entry.time
         match event.type:
             case "commit":
                 self.titles.append(event.message[: documents.TITLE_CHARS])
@@ -118,12 +128,9 @@ class Reader:
             # A fold that fails halfway through an event must not be used again.
             fold, self._fold = self._fold, None
             with fold.journal.reopen() if fold else Journal(self._folder) as journal:
-                if fold is None or fold.first != journal.first():  # another run may take the folder
+                if fold is None or fold.is_stale():
                     fold = Fold(journal, State.at_start(journal))
-                for entry in journal.entries(after=fold.state.seq):
-                    require_sound(entry, fold.state, journal)
-                    fold.state.apply(entry)
-                    fold.take(entry)
+                fold.catch_up()
                 self._fold = fold
                 return fold.document(name)
 

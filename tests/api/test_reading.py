@@ -3,11 +3,13 @@ import json
 import sqlite3
 from contextlib import closing
 from itertools import count
-from shutil import copytree
+from shutil import copytree, rmtree
 
 import pytest
 
 import atoll as api
+from atoll.tasks.spec import SpecError
+from benchmarks.big_run import make_run
 from tests.support.model_server import ModelServer, Say
 from tests.support.runs import (
     NATIVE,
@@ -122,11 +124,12 @@ def test_a_live_run_is_followed_to_its_stop_and_show_keeps_up(task, tmp_path):
     assert list(map(json.loads, followed)) == events_of(run)
 
 
-def test_the_kept_summary_is_what_the_events_add_up_to(run, tmp_path):
+@pytest.mark.parametrize("harm", ["DELETE FROM summary", "UPDATE summary SET data = '[]'"])
+def test_the_kept_summary_is_what_the_events_add_up_to(run, tmp_path, harm):
     copy = copytree(run, tmp_path / "copy")
     kept = summary_of("show", copy)
     with closing(sqlite3.connect(copy / "journal.sqlite")) as database, database:
-        assert database.execute("DELETE FROM summary").rowcount == 1
+        assert database.execute(harm).rowcount == 1
     assert summary_of("show", copy) == kept
     assert [point["score"] for point in kept["progress"]][:: len(kept["progress"]) - 1] == [1, 7]
 
@@ -160,6 +163,17 @@ def test_frames_end_at_the_same_event_though_the_run_goes_on(run, tmp_path):
     copytree(run, copy, dirs_exist_ok=True)
 
     assert (len(opened.analyses), len(api.open(copy).analyses)) == (3, 6)
+
+
+def test_frames_never_come_from_two_runs(run, tmp_path):
+    copy = copytree(run, tmp_path / "copy")
+    opened = api.open(copy)
+    assert len(opened.commits) == 7
+    rmtree(copy)
+    make_run(copy, 3)
+
+    with pytest.raises(SpecError, match="was replaced"):
+        len(opened.analyses)
 
 
 def test_the_frames_agree_with_the_summary_and_with_each_other(run):

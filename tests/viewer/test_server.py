@@ -15,7 +15,7 @@ from atoll.agentsys.journal.store import Journal
 from atoll.agentsys.viewer.reader import Reader
 from benchmarks.big_run import make_run
 from benchmarks.viewer import viewing
-from tests.audit.journals import copied, forge
+from tests.audit.journals import copied, execute, forge
 from tests.support.runs import atoll, atoll_process, events_of, wait_for
 from tests.viewer.sample import HIDDEN, TOKEN
 
@@ -106,6 +106,28 @@ def test_search_finds_words_however_the_model_spelt_them(short_run, tmp_path, sp
     [hit] = Reader(run).document(f"search/{words}")["hits"]
 
     assert json.loads(f'"{spelt}"') in hit["text"]
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_an_earlier_copy_of_the_run_may_take_its_place(short_run, tmp_path, goes_on):
+    run = copied(short_run, tmp_path)
+    reader = Reader(run)
+    before = reader.document("commits")
+    if goes_on:
+        seq = forge(run, "commit", -1, "message", "another idea")
+        execute(run, "UPDATE events SET time = time + 60 WHERE seq >= ?", seq)
+    else:
+        execute(run, "DELETE FROM events WHERE seq >= ?", before["seq"][-1])
+
+    assert reader.document("commits") == Reader(run).document("commits") != before
+
+
+@pytest.mark.parametrize("command", ["report", "export"])
+def test_a_time_that_is_no_number_is_damage(short_run, tmp_path, command):
+    run = copied(short_run, tmp_path)
+    execute(run, "UPDATE events SET elapsed = 'soon'")
+    result = atoll(command, run, "-o", tmp_path / "out.html")
+    assert result.exit_code == 2 and "is damaged" in result.stderr
 
 
 def test_it_only_reads(sample, address):
