@@ -19,10 +19,6 @@ def heading(text: str) -> Text:
     return styled(f"\n{text}", "bold underline")
 
 
-def count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
-
-
 def table(titles: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
     """A name on the left, and figures to its right."""
     figures = (Column(title, justify="right", overflow="fold") for title in titles[1:])

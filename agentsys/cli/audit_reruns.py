@@ -13,9 +13,9 @@ from rich.text import Text
 from atoll.agentsys.audit import replaying, verifying
 from atoll.agentsys.audit.rechecking import Comparison
 from atoll.agentsys.audit.tape import Divergence
-from atoll.agentsys.cli.audit_layout import count, show, table
+from atoll.agentsys.cli.audit_layout import show, table
 from atoll.agentsys.cli.loading import ask_consent
-from atoll.agentsys.cli.terminal import STARTING, console, print_json, quoted, styled
+from atoll.agentsys.cli.terminal import STARTING, console, count, print_json, quoted, styled
 from atoll.tasks.consent import Trust
 from atoll.tasks.task import SHARED
 

@@ -7,8 +7,7 @@ from heapq import nlargest
 from rich.text import Text
 
 from atoll.agentsys.audit.report import Audit, Experiment, Step, Story
-from atoll.agentsys.cli.audit_layout import count
-from atoll.agentsys.cli.terminal import dollars, number, one_line, quoted, styled
+from atoll.agentsys.cli.terminal import count, dollars, number, one_line, quoted, styled
 
 MOST_STEPS = 8
 MOST_ANALYSES = 2

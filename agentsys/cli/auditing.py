@@ -8,9 +8,9 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from atoll.agentsys.audit.report import Audit, Finding, Isolation, Share, Spend, Story
-from atoll.agentsys.cli.audit_layout import count, heading, show, table
+from atoll.agentsys.cli.audit_layout import heading, show, table
 from atoll.agentsys.cli.audit_story import told
-from atoll.agentsys.cli.terminal import dollars, number, one_line, print_json, quoted, styled
+from atoll.agentsys.cli.terminal import count, dollars, number, one_line, print_json, quoted, styled
 from atoll.agentsys.journal.events import Estimate
 from atoll.islands.policy import START
 

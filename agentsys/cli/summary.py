@@ -9,6 +9,7 @@ from rich.text import Text
 
 from atoll.agentsys.cli.terminal import (
     console,
+    count,
     dollars,
     duration,
     number,
@@ -47,8 +48,9 @@ def _account(summary: Summary) -> Iterator[Text]:
     objective = summary["objective"]
     yield styled(f"{summary['task']}: {objective['goal']} {objective['metric']}", "bold")
     yield styled(
-        f"{summary['commits']:,} commits ({summary['failed_commits']:,} failed), "
-        f"{summary['analyses']:,} analyses and {summary['evaluations']:,} evaluations "
+        f"{count(summary['commits'], 'commit')} ({summary['failed_commits']:,} failed), "
+        f"{count(summary['analyses'], 'analysis', 'analyses')} and "
+        f"{count(summary['evaluations'], 'evaluation')} "
         f"in {duration(summary['seconds'])}. Sandbox: {summary['sandbox'] or 'not started'}."
     )
     if summary["isolation"] == "shared":
@@ -62,8 +64,9 @@ def _bill(spend: Summary) -> str:
     cached = tokens["cached_input"] / tokens["input"] if tokens["input"] else 0
     unknown = f" Of that, {dollars(assumed)} is the worst case of requests with no bill."
     return (
-        f"{dollars(spend['usd'])} for {spend['requests']:,} requests, {tokens['input']:,} tokens "
-        f"in ({cached:.0%} cached) and {tokens['output']:,} out.{unknown if assumed else ''}"
+        f"{dollars(spend['usd'])} for {count(spend['requests'], 'request')}, "
+        f"{tokens['input']:,} tokens in ({cached:.0%} cached) and {tokens['output']:,} out."
+        f"{unknown if assumed else ''}"
     )
 
 

@@ -13,7 +13,7 @@ WORKSPACE = {"program.py": b"def f(x):\n    return 10 / x\n", "old.txt": b"old"}
 async def test_a_script_is_main_and_has_the_program_and_public_files(lab):
     code = "import program\nprint(__name__, program.f(5), open('data/train.csv').read())"
     result = await lab.analyse(code, WORKSPACE)
-    assert (result.ok, result.output) == (True, "__main__ 2 1,2\n\n")
+    assert (result.ok, result.output) == (True, "__main__ 2.0 1,2\n\n")
     assert result.workspace == WORKSPACE
 
 
