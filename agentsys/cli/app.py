@@ -1,6 +1,8 @@
 """The `atoll` command."""
 
 import gc
+import os
+import sys
 from threading import Timer
 from typing import Any
 
@@ -44,10 +46,18 @@ def main() -> None:
     imports_over.daemon = True
     imports_over.start()
     load_types_on_demand()
+    _open_closed_streams()
     try:
         app(prog_name="atoll")
     finally:
         gc.freeze()  # or the interpreter's exit sweeps every module, for a quarter of a second
+
+
+def _open_closed_streams() -> None:
+    """Or the next files would take their numbers, and the event loop aborts on closing those."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 - for the life of the process
 
 
 def _resume_collecting() -> None:

@@ -1,5 +1,6 @@
 """How a command ends when something is wrong: a message and an exit status, not a traceback."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,11 +22,21 @@ def reported(as_json: bool = False) -> Iterator[None]:
     from atoll.tasks.spec import SpecError
 
     try:
+        os.getcwd()
+    except FileNotFoundError:
+        gone = SpecError("The current folder has been deleted. Change to one that exists.")
+        _fail(gone, WRONG_CALL, as_json)
+    try:
         yield
     except SpecError as error:
         _fail(error, WRONG_CALL, as_json)
     except (StartFailed, SandboxError, JournalFull) as error:
         _fail(error, FAILED, as_json)
+    except UnicodeEncodeError as error:
+        if sys.getfilesystemencoding() == "utf-8":
+            raise
+        advice = f"This locale cannot spell {error.object[:200]!a}. Set PYTHONUTF8=1."
+        _fail(SpecError(advice), WRONG_CALL, as_json)
     except KeyboardInterrupt:
         raise typer.Exit(INTERRUPTED) from None
 

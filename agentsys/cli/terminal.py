@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -29,8 +30,10 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def inert(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    """Spell out the characters that a terminal would obey, or that its encoding lacks."""
+    text = _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def styled(text: str, style: str = "") -> Text:

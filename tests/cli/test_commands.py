@@ -185,3 +185,50 @@ def test_a_reader_that_goes_away_does_not_stop_the_search(task, tmp_path):
 def test_a_word_too_long_for_a_file_name_gets_a_message(task):
     assert atoll("show", "é" * 300).exit_code == 2
     assert atoll("eval", task, f"params.x={'é' * 300}", NATIVE).exit_code == 0
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "<&- >&- 2>&-"])
+def test_closed_standard_streams_do_not_stop_the_search(task, tmp_path, closing):
+    words = ["run", task, NATIVE, "budget.commits=2", "--out", tmp_path / "run"]
+    command = [sys.executable, "-m", "atoll.agentsys.cli", *words]
+
+    assert subprocess.run(["sh", "-c", f'"$@" {closing}', "sh", *command]).returncode == 0
+
+
+def test_what_the_outputs_encoding_lacks_is_spelt_out(task):
+    run = search(task, in_turn(submit(returning(2), "café ☕")), "budget.commits=1").run
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}  # a pipe's, on Windows
+
+    for command in ("show", "log", "audit"):
+        with atoll_process(command, run, env=environment, encoding="cp1252") as process:
+            assert "café \\u2615" in process.stdout.read()
+            assert process.wait() == 0
+
+
+def test_a_name_that_the_locale_cannot_spell_gets_the_remedy(task):
+    result = {"score": 1, "artifacts": {"日本.csv": ""}}
+    (task / "evaluate.py").write_text(f"def evaluate(candidate, split):\n    return {result!a}\n")
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+
+    with atoll_process("eval", task, NATIVE, "--out", task, env=environment) as process:
+        assert "Set PYTHONUTF8=1" in process.stdout.read()
+        assert process.wait() == 2
+
+
+def test_a_tilde_that_the_shell_left_is_the_home_folder(task, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    atoll("run", task, NATIVE, "budget.commits=1", "--out=~/run")
+    for command in ("export", "report", "compare"):
+        atoll(command, "home/run", f"--out=~/{command}")
+
+    assert {"run", "export", "report", "compare"} <= set(os.listdir("home"))
+    assert not os.path.exists("~")
+
+
+def test_a_deleted_current_folder_is_named(task, tmp_path, monkeypatch):
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+
+    assert "current folder" in summary_of("eval", task, NATIVE, status=2)["error"]

@@ -1,9 +1,12 @@
 """Arguments and options that several commands take."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Argument, Option
+
+Given = TypeVar("Given", Path, Path | None)
 
 Task = Annotated[str, Argument(metavar="TASK", help="A bundled task, a folder or a YAML file.")]
 Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
@@ -21,6 +24,11 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object on standard 
 Trust = Annotated[
     bool, Option("--trust", help="Allow the file's settings that reach past the sandbox.")
 ]
+
+
+def expanded(path: Given) -> Given:
+    """A shell leaves the tilde of `--out=~/x` as it is, and a folder named `~` is a trap."""
+    return path and Path(os.path.expanduser(path))
 
 
 def with_model(model: str | None, overrides: list[str] | None) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option, Typer
 
-from atoll.agentsys.cli.commands.options import Json, Run
+from atoll.agentsys.cli.commands.options import Json, Run, expanded
 from atoll.agentsys.cli.errors import reported
 
 app = Typer()
@@ -62,5 +62,5 @@ def export(
         from atoll.agentsys.cli.terminal import inert
         from atoll.agentsys.journal.exporting import export_tables
 
-        for path in export_tables(run, out, form):
+        for path in export_tables(run, expanded(out), form):
             print(inert(str(path)))

@@ -13,6 +13,7 @@ from atoll.agentsys.cli.commands.options import (
     Run,
     Task,
     Trust,
+    expanded,
     with_model,
 )
 from atoll.agentsys.cli.errors import reported
@@ -47,7 +48,7 @@ def run(
         else:
             from atoll.agentsys.cli import searching
 
-            searching.run(loaded, out, as_json=as_json)
+            searching.run(loaded, expanded(out), as_json=as_json)
 
 
 @app.command()
@@ -99,4 +100,4 @@ def evaluate(
     with reported(as_json):
         from atoll.agentsys.cli import evaluating
 
-        evaluating.evaluate(task, words or [], split, out, trust=trust, as_json=as_json)
+        evaluating.evaluate(task, words or [], split, expanded(out), trust=trust, as_json=as_json)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from atoll.agentsys.cli.commands.options import Json, Model, Trust
+from atoll.agentsys.cli.commands.options import Json, Model, Trust, expanded
 from atoll.agentsys.cli.errors import reported
 
 app = Typer()
@@ -36,4 +36,4 @@ def compare(
     with reported(as_json):
         from atoll.agentsys.cli import comparing
 
-        comparing.compare(comparing.Call(words, model, out, trust, dry_run, as_json))
+        comparing.compare(comparing.Call(words, model, expanded(out), trust, dry_run, as_json))

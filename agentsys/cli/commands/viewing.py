@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from atoll.agentsys.cli.commands.options import Run
+from atoll.agentsys.cli.commands.options import Run, expanded
 from atoll.agentsys.cli.errors import reported
 
 app = Typer()
@@ -40,4 +40,4 @@ def report(
     with reported():
         from atoll.agentsys.cli.viewing import write_report
 
-        write_report(run, out)
+        write_report(run, expanded(out))
