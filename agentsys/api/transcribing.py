@@ -1,17 +1,22 @@
 """Writes a Python function out as a module, with what it refers to, for a sandbox to load."""
 
+import ast
+import base64
 import inspect
 import math
 import symtable
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from atoll.tasks.spec import SpecError
+
+LONGEST_LITERAL = 10_000
+"""Items of an evaluator's array. A longer one goes as bytes, which compile far sooner."""
 
 
 def transcribe(function: Callable[..., object], role: str, off_limits: object = None) -> str:
@@ -50,14 +55,18 @@ class _Module:
             )
         if isinstance(value, ModuleType):
             self._imports.append(f"import {_alias(value.__name__, name)}")
-        elif not (callable(value) and hasattr(value, "__name__")):
+        elif not callable(value):
             self._statements.append(f"{name} = {self._literal(name, value)}")
-        elif (module := getattr(value, "__module__", None)) == self._home:
+        elif _is_named(value) and value.__module__ == self._home:
             self._define(name, value)
+        elif origin := _origin(value):
+            self._imports.append(f"from {origin[0]} import {_alias(origin[1], name)}")
         else:
-            self._imports.append(f"from {module} import {_alias(value.__name__, name)}")
+            raise self._uncarried(name, value)
 
     def _define(self, name: str, value: Any) -> None:
+        if value.__name__ == "<lambda>":
+            raise self._error(name, "is a lambda. Make it with `def`")
         if name != value.__name__:
             self.bind(value.__name__, value)
             self._statements.append(f"{name} = {value.__name__}")
@@ -68,8 +77,10 @@ class _Module:
         except (OSError, TypeError, SyntaxError):
             raise self._error(name, "has no source to be read. Put it in a file") from None
         scope = _scope(inspect.unwrap(value))
-        for used in sorted(set(_outside_names(table)) & scope.keys() - {name}):
+        outside = set(_outside_names(table)) & scope.keys() - {name}
+        for used in sorted(outside):
             self.bind(used, scope[used])
+        self._imports += [f"import {module}" for module in _submodules(source, outside, scope)]
         self._statements.append(source.rstrip())
 
     def _literal(self, name: str, value: Any) -> str:
@@ -77,15 +88,21 @@ class _Module:
             return ", ".join(self._literal(name, item) for item in values)
 
         match value:
-            case np.ndarray() | np.generic() if value.dtype.kind in "biufcSU":
+            case np.ndarray() | np.generic() if value.dtype.kind in "biufcSUmM":
                 self._imports.append("import numpy")
-                array = f"numpy.array({items([value.tolist()])}, {value.dtype.str!r})"
+                is_long = self._role == "evaluator" and value.size > LONGEST_LITERAL
+                if is_long or value.dtype.kind in "mM":
+                    self._imports.append("import base64")
+                    content = f"base64.b64decode({base64.b64encode(value.tobytes())!r})"
+                    array = f"numpy.frombuffer({content}, {value.dtype.str!r}).copy()"
+                else:
+                    array = f"numpy.array({items([value.tolist()])}, {value.dtype.str!r})"
                 return f"{array}.reshape({value.shape})[()]"
             case _ if _is_pandas(value, "Series"):
                 return f"{items([value.to_frame()])}.iloc[:, 0].rename({items([value.name])})"
             case _ if _is_pandas(value, "DataFrame") and "category" not in map(str, value.dtypes):
                 self._imports.append("import pandas")
-                frame = f"pandas.DataFrame.from_dict({items([value.to_dict('tight')])}, 'tight')"
+                frame = f"pandas.DataFrame.from_dict({items([_by_column(value)])}, 'tight')"
                 return f"{frame}.astype({items([value.dtypes.map(str).to_dict()])})"
             case float() if not math.isfinite(value):
                 return f"float('{value}')"
@@ -97,7 +114,10 @@ class _Module:
                 return f"({items(value)}{',' * (len(value) == 1)})"
             case _ if type(value) is dict:
                 return f"{{{', '.join(f'{items([k])}: {items([v])}' for k, v in value.items())}}}"
-        raise self._error(
+        raise self._uncarried(name, value)
+
+    def _uncarried(self, name: str, value: object) -> SpecError:
+        return self._error(
             name,
             f"holds a {type(value).__name__}, and only plain data, and arrays and frames of it, "
             "can be carried into the sandbox. Build it inside the function, "
@@ -110,6 +130,52 @@ class _Module:
 
 def _is_pandas(value: object, kind: str) -> bool:
     return type(value) is getattr(sys.modules.get("pandas"), kind, None)
+
+
+def _by_column(frame: Any) -> dict[str, Any]:
+    """What `to_dict("tight")` gives, but with an array for each column that can be one."""
+
+    def cells(series: Any) -> Any:
+        if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
+            return series.to_numpy()
+        return list(series.reset_index(drop=True).to_dict().values())
+
+    return {
+        "index": cells(frame.index.to_series()),
+        "index_names": list(frame.index.names),
+        "columns": frame.columns.tolist(),
+        "column_names": list(frame.columns.names),
+        "data": {label: cells(column) for label, column in frame.items()},
+    }
+
+
+def _is_named(value: object) -> bool:
+    """A bound method has the name of its function, which is another thing."""
+    named = hasattr(value, "__name__") and hasattr(value, "__module__")
+    return named and not isinstance(value, MethodType)
+
+
+def _origin(value: Any) -> tuple[str, str] | None:
+    """The module that it can be imported from, and its name there."""
+    if _is_named(value) and hasattr(sys.modules.get(value.__module__), value.__name__):
+        return value.__module__, value.__name__
+    # Such as `random.random`, `scipy.special.erf` and `scipy.stats.norm`, which do not say.
+    exports = (
+        (module, name)
+        for module, loaded in list(sys.modules.items())
+        for members in [getattr(loaded, "__dict__", {})]
+        for name in members.get("__all__", ())
+        if members.get(name) is value
+    )
+    return min(exports, key=lambda export: len(export[0]), default=None)
+
+
+def _submodules(source: str, names: set[str], scope: Mapping[str, object]) -> set[str]:
+    """`import sklearn.linear_model` binds only `sklearn`, so the rest is read from its use."""
+    packages = {name for name in names if scope[name] is sys.modules.get(name, False)}
+    nodes = ast.walk(ast.parse(source))
+    dotted = {ast.unparse(node) for node in nodes if isinstance(node, ast.Attribute)}
+    return {path for path in dotted if path.partition(".")[0] in packages and path in sys.modules}
 
 
 def _alias(own: str, name: str) -> str:

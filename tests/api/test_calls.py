@@ -1,11 +1,13 @@
 import asyncio
 import math
 import os
+import random
 import re
 import signal
 import subprocess
 import sys
 import threading
+import xml.etree.ElementTree
 from math import sqrt as root
 from pathlib import Path
 
@@ -115,10 +117,63 @@ def test_frames_are_carried_whole_and_bring_pandas_with_them():
         return frame, column
 
     with task_from(None, from_functions(evaluator=evaluate), None, trust=False) as task:
-        exec(task.private["evaluate.py"], carried := {})
+        exec(task.private["evaluate.py"], module := {})
     assert task.spec.requirements == ["pandas"]
-    pd.testing.assert_frame_equal(carried["frame"], frame)
-    pd.testing.assert_series_equal(carried["column"], column)
+    pd.testing.assert_frame_equal(module["frame"], frame)
+    pd.testing.assert_series_equal(module["column"], column)
+
+
+def carried(value):
+    """What an evaluator that refers to `value` finds there, and the length of its source."""
+
+    def evaluate(candidate, split):
+        return value
+
+    with task_from(None, from_functions(evaluator=evaluate), None, trust=False) as task:
+        exec(source := task.private["evaluate.py"], module := {})
+    return module["value"], len(source)
+
+
+@pytest.mark.parametrize("rows", [0, 3, 20_000])
+@pytest.mark.parametrize("index", ["x", "day", "s", ["s", "n"]])
+def test_frames_keep_dates_gaps_and_any_index(rows, index):
+    frame = pd.DataFrame(
+        {
+            "x": np.arange(rows) / 7,
+            "n": np.arange(rows),
+            "day": pd.date_range("2024-01-01", periods=rows),
+            "s": pd.array(["é"] * rows, "str"),
+            "gaps": pd.array(([1, None] * rows)[:rows], "Int64"),
+        }
+    ).set_index(index)
+    pd.testing.assert_frame_equal(carried(frame)[0], frame, check_index_type=bool(rows))
+
+
+def test_a_long_array_is_carried_as_bytes_and_stays_writable():
+    array = np.random.default_rng(0).random((300, 100)).T
+    copy, length = carried(array)
+    assert (copy == array).all() and copy.flags.writeable
+    assert length < 1.5 * array.nbytes
+
+
+@pytest.mark.parametrize("value", [random.random, random.gauss, np.random.normal, np.sqrt])
+def test_what_a_library_exports_is_imported_from_it(value):
+    assert carried(value)[0] is value
+
+
+@pytest.mark.parametrize(
+    ("value", "message"), [(random.Random(1).gauss, "holds a method"), (lambda: 1, "is a lambda")]
+)
+def test_what_cannot_be_imported_is_refused(value, message):
+    with pytest.raises(atoll.SpecError, match=message):
+        carried(value)
+
+
+def test_a_submodule_that_a_function_uses_is_imported():
+    def truth(x):
+        return len(xml.etree.ElementTree.fromstring("<a><b/></a>"))
+
+    assert atoll.eval(**from_functions(program=truth, evaluator=truth_at_two)).score == 1
 
 
 def truth_at_two(candidate, split):
