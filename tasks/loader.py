@@ -156,6 +156,10 @@ def _find_task(task: str | Path, layers: Sequence[Layer]) -> tuple[str, "Path | 
         if (place := installed[name]) is None or (found := _task_at(place, layers)) is None:
             raise SpecError(f"{task} is an installed package's task, but its files are missing.")
         return name, found[1]
+    if os.path.exists(path / JOURNAL):
+        raise SpecError(f"{path} is a run, not a task. Resume it, or name its task.")
+    if os.path.exists(path / "task.yaml.txt"):  # as Notepad saves it, and Explorer hides it
+        raise SpecError(f"{path} holds task.yaml.txt. Rename it to task.yaml.")
     if os.path.isdir(path):
         raise SpecError(
             f"{path} holds no task.yaml. Name a task's folder or its YAML file. "

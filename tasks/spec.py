@@ -60,6 +60,8 @@ def _variable(name: str) -> str:
 def _requirement(text: str) -> str:
     from packaging.requirements import InvalidRequirement, Requirement
 
+    if text.lower().endswith(".txt"):  # a valid name, under which anyone may publish a package
+        raise ValueError(f"should be a package, not a file. List those of {text!r} here")
     try:
         is_package = Requirement(text).url is None
     except InvalidRequirement:
@@ -368,7 +370,9 @@ class Spec(Section):
     @classmethod
     def _searchable(cls, splits: list[str]) -> list[str]:
         if "search" not in splits:
-            raise ValueError("should include search, the split that agents are scored on")
+            raise ValueError(
+                "should include search, the split that agents are scored on, as in [search, test]"
+            )
         if len(set(splits)) < len(splits):
             raise ValueError("should name each split once")
         return splits

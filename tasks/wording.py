@@ -1,6 +1,7 @@
 """Validation errors in words: where, which key, what is wrong and what to write instead."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -92,6 +93,8 @@ def _meant(key: Key, model: Shape) -> str:
     if not parent and word.endswith(("iterations", "generations")):  # as other tools say it
         return "Did you mean budget.commits?"
     siblings = fields(inside(model, *parent))
+    if (pair := re.fullmatch(r"(\w+)[:=]([ -~]{1,60})", word)) and pair[1] in siblings:
+        return f"Write it with a colon and a space: `{pair[1]}: {pair[2]}`."
     everywhere = sorted(_keys(model, ()), key=len)
     if word in (dotted(other) for other in everywhere if len(other) > 1):
         return "In a file, nest it: " + word.replace(".", ": {") + ": ..." + "}" * word.count(".")

@@ -97,6 +97,10 @@ def test_goal_in_any_spelling(tmp_path, goal, meant):
         ("features: {a: [1, 1]}", "features.a should be [low, high] with low below high"),
         ("features: {a: 5}", "features.a should be two numbers"),
         ("splits: [train, test]", ":5: splits should include search"),
+        ("splits: search, test", "as in [search, test]"),
+        ("budget: {commits:3}", "a colon and a space: `commits: 3`"),
+        ("budget: {usd=2.5}", "a colon and a space: `usd: 2.5`"),
+        ("requirements: requirements.txt", "should be a package, not a file"),
         ("splits: [search, search]", "each split once"),
         ("model: gpt", ":5: model.name should be offline, openai/MODEL or anthropic/MODEL"),
         ("model: openai/", "model.name should be offline"),
@@ -348,3 +352,11 @@ def test_other_files_get_the_same_reading_and_wording(tmp_path):
         Study.model_validate(data)
     said = str(spec_error(caught.value, Study, "study.yaml"))
     assert said == "study.yaml: unknown key seds. Did you mean seeds?"
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("task.yaml.txt", "Rename it to task.yaml"), ("journal.sqlite", "is a run")]
+)
+def test_a_folder_that_is_nearly_a_task_is_told_apart(tmp_path, name, said):
+    (tmp_path / name).write_text(BASE)
+    assert said in refusal(tmp_path)
