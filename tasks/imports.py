@@ -11,6 +11,9 @@ from atoll.tasks.syntax import parse_python
 Finder: TypeAlias = Callable[[str, str, Collection[str]], Iterable[str]]
 """Given an importing file, a name that it imports and some files, those that the import loads."""
 
+_BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
+"""Where statements nest. Expressions are most of a tree, and hold no import."""
+
 
 def imports(source: bytes, *, lazy: bool = True) -> Iterator[str]:
     """A relative import's name begins with a dot. Those inside functions count only with `lazy`."""
@@ -28,7 +31,7 @@ def imports(source: bytes, *, lazy: bool = True) -> Iterator[str]:
             yield module
             yield from (f"{module}.{alias.name}" for alias in node.names)
         elif lazy or not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            pending += ast.iter_child_nodes(node)
+            pending += (child for block in _BLOCKS for child in getattr(node, block, ()))
 
 
 def follow(roots: Files, others: Files, find: Finder, *, lazy: bool = True) -> dict[str, list[str]]:

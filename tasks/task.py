@@ -34,6 +34,10 @@ class Task:
     notes: tuple[str, ...] = ()
     """What its user should hear before it runs, such as settings that are ignored."""
 
+    def __repr__(self) -> str:
+        """Without its files: `asyncio.run` takes the repr of a result, however large."""
+        return f"<Task {self.name!r} from {self.source}>"
+
     @property
     def notices(self) -> tuple[str, ...]:
         return (SHARED, *self.notes) if self.spec.isolation == "shared" else self.notes

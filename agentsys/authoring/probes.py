@@ -49,8 +49,11 @@ def probes(start: Files, editable: Editable) -> Iterator[Probe]:
             )
         )
 
+    # Parsing is the slow part, so each file is parsed once for all decorators.
+    blanks = {path: _decorated(path, start[path]) for path in filter(editable.allows, start)}
+
     def decorated(decorator: str) -> Files:
-        return changed(lambda path: _decorated(path, start[path], decorator))
+        return changed(lambda path: f"@{decorator}".encode().join(blanks[path]))
 
     found = [
         Probe("is empty", "dead", holding(b"")),
@@ -60,21 +63,25 @@ def probes(start: Files, editable: Editable) -> Iterator[Probe]:
     return (probe for probe in found if probe.program != start)
 
 
-def _decorated(path: str, content: bytes, decorator: str) -> bytes:
-    """Markers are no obstacle, since code in a block can redefine what lies outside it."""
+def _decorated(path: str, content: bytes) -> list[bytes]:
+    """The file, cut wherever a decorator's text goes.
+
+    Markers are no obstacle, since code in a block can redefine what lies outside it.
+    """
     if not path.endswith(".py"):
-        return content
+        return [content]
     try:
         with warnings.catch_warnings(action="ignore"):
             module = parse_python(content)
-        if not _decorate(module, ast.Name(decorator)):  # A name is unparsed as it is spelt.
-            return content
+        if not _decorate(module, ast.Name("\0")):  # A name is unparsed as it is spelt.
+            return [content]
         futures = [n for n in module.body if getattr(n, "module", None) == "__future__"]
         rest = [n for n in module.body if n not in futures]
         spoilers = Path(__file__).with_name("spoilers.py").read_text("utf-8")
-        return "\n".join([*map(ast.unparse, futures), spoilers, *map(ast.unparse, rest)]).encode()
+        text = "\n".join([*map(ast.unparse, futures), spoilers, *map(ast.unparse, rest)])
+        return text.encode().split(b"@\0")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return content
+        return [content]
 
 
 def _decorate(module: ast.Module, decorator: ast.expr) -> bool:

@@ -1,5 +1,10 @@
+import ast
+
 import pytest
 
+from atoll.agentsys.authoring import probes
+from atoll.tasks.editable import Editable
+from atoll.tasks.loader import load_task
 from tests.authoring.test_editing import FOLDER, MARKED, folder_task
 from tests.engine.test_tools import COMMIT, write
 from tests.support.model_server import ModelServer, Say
@@ -211,3 +216,12 @@ def test_a_built_checkout_with_one_marked_file_offers_no_deleting_and_names_its_
     assert "delete" not in [tool["name"] for tool in found["prompt"]["tools"]]
     assert "delete" not in found["prompt"]["system"]
     assert any("compiled files, such as old.o" in warning for warning in found["warnings"])
+
+
+def test_probes_parse_each_file_once(task, monkeypatch):
+    parsed = []
+    monkeypatch.setattr(probes, "parse_python", lambda code: parsed.append(code) or ast.parse(code))
+    loaded = load_task(task)
+
+    assert len(list(probes.probes(loaded.program, Editable.of(loaded)))) == 9
+    assert len(parsed) == 1

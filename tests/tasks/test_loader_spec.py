@@ -360,3 +360,8 @@ def test_other_files_get_the_same_reading_and_wording(tmp_path):
 def test_a_folder_that_is_nearly_a_task_is_told_apart(tmp_path, name, said):
     (tmp_path / name).write_text(BASE)
     assert said in refusal(tmp_path)
+
+
+def test_a_tasks_repr_leaves_out_its_files(tmp_path):
+    task = load_task(make_task(tmp_path, files={"hidden.csv": "1,2\n" * 1000}))
+    assert "1,2" not in repr(task)
