@@ -10,7 +10,7 @@ from atoll.agentsys.journal.summary import read_summary
 from atoll.agentsys.viewer.report import make_report
 from benchmarks.viewer import BROWSER, launched, viewing
 from tests.support.model_server import ModelServer
-from tests.support.runs import PRICED, atoll, atoll_process, climber
+from tests.support.runs import NATIVE, PRICED, atoll, atoll_process, climber
 from tests.viewer.sample import COMMITS, MARKUP, SVG, run_to_the_end
 
 pytestmark = pytest.mark.skipif(BROWSER is None, reason="needs chromium, or ATOLL_TEST_BROWSER")
@@ -212,6 +212,17 @@ def test_weak_isolation_is_on_the_overview(page, task, tmp_path):
     for key, view in enumerate(VIEWS, 1):  # each of them, with nothing to show
         page.keyboard.press(str(key))
         expect(page.locator("main")).to_have_attribute("data-view", view)
+
+
+def test_noisy_scores_fit_their_card_on_a_laptop(page, task, tmp_path):
+    drawn = "import random\ndef evaluate(c, split):\n    return {'score': random.gauss(150, 9)}"
+    (task / "evaluate.py").write_text(drawn)
+    run_to_the_end("run", task, "--out", tmp_path / "run", NATIVE, "budget.commits=3")
+    atoll("report", tmp_path / "run", "-o", tmp_path / "report.html")
+    page.set_viewport_size({"width": 1200, "height": 750})
+    page.goto((tmp_path / "report.html").as_uri())
+    table = page.locator(".scrolls", has_text="±")
+    assert table.evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
 def test_a_live_run_is_followed_to_its_end(page, task, tmp_path):

@@ -173,10 +173,8 @@ function splits(run) {
 }
 
 function estimate({ score, interval }) {
-  return [
-    format.score(score),
-    interval && h("span.muted", ` ± ${format.number((interval[1] - interval[0]) / 2, 2)}`),
-  ];
+  const margin = interval && `±\u00a0${format.number((interval[1] - interval[0]) / 2, 2)}`;
+  return h("span.wraps", format.score(score), margin && h("span.muted", ` ${margin}`));
 }
 
 function path(run, commits) {
