@@ -1,6 +1,7 @@
 """Reading files and folders within limits, and without following a link out of them."""
 
 import os
+import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,7 +144,8 @@ def _walk(
         if any(target.is_relative_to(place) for place in skip) or (ignored and ignored(path)):
             continue
         if not path.name.isprintable():
-            raise SpecError(f"{str(path)!r} has a name that is not plain text. Rename it.")
+            fix = "Rename it" if sys.getfilesystemencoding() == "utf-8" else "Set PYTHONUTF8=1"
+            raise SpecError(f"{str(path)!r} has a name that is not plain text. {fix}.")
         if path.is_symlink():
             _check_link(path, target, within)
         yield path, target

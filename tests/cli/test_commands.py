@@ -205,7 +205,9 @@ def test_what_the_outputs_encoding_lacks_is_spelt_out(task):
             assert process.wait() == 0
 
 
-def test_a_name_that_the_locale_cannot_spell_gets_the_remedy(task):
+@pytest.mark.parametrize("beside", ["plain.csv", "été.csv"])
+def test_a_name_that_the_locale_cannot_spell_gets_the_remedy(task, beside):
+    (task / beside).touch()
     result = {"score": 1, "artifacts": {"日本.csv": ""}}
     (task / "evaluate.py").write_text(f"def evaluate(candidate, split):\n    return {result!a}\n")
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
