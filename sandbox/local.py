@@ -5,7 +5,6 @@ import os
 import secrets
 import shutil
 import sys
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -14,6 +13,7 @@ from pathlib import Path
 from atoll.sandbox.connection import ERROR_BYTES, Link
 from atoll.sandbox.interface import Plain, SandboxError, Setup
 from atoll.sandbox.packages import extra_packages
+from atoll.sandbox.scratch import scratch_folder
 from atoll.sandbox.shipping import PYTHON_ARGUMENTS
 from atoll.sandbox.supervised import Launch
 
@@ -41,7 +41,7 @@ async def local_launcher(kind: str, setup: Setup) -> Launch:
     }
 
     async def launch() -> Link:
-        root = Path(tempfile.gettempdir()).resolve() / f"atoll-{secrets.token_hex(8)}"
+        root = scratch_folder() / f"atoll-{secrets.token_hex(8)}"
         pipe = asyncio.subprocess.PIPE
         try:
             process = await asyncio.create_subprocess_exec(

@@ -24,7 +24,7 @@ from atoll.sandbox.inside.keeper import main
 main(settings)
 """
 _MARSHAL_VERSION = 4  # Every Python that a sandbox may run reads it.
-_SHARED_MODULES = ("__init__.py", "interface.py", "wire.py", "frames.py", "bytecode.py")
+_SHARED_MODULES = ("__init__", "interface", "wire", "frames", "bytecode", "names")
 
 PYTHON_ARGUMENTS = ("-I", "-S", "-c", _BOOTSTRAP)
 
@@ -32,7 +32,7 @@ PYTHON_ARGUMENTS = ("-I", "-S", "-c", _BOOTSTRAP)
 def shipment(setup: Setup, place: Mapping[str, Plain]) -> bytes:
     """The supervisor's first input. `place` holds the `Settings` that depend on where it runs."""
     here = Path(__file__).parent
-    paths = [*(here / name for name in _SHARED_MODULES), *here.glob("inside/*.py")]
+    paths = [*(here / f"{name}.py" for name in _SHARED_MODULES), *here.glob("inside/*.py")]
     own = shippable({f"atoll/sandbox/{path.relative_to(here).as_posix()}": path for path in paths})
     settings = {
         "network": setup.network,

@@ -5,8 +5,10 @@ import stat
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.settings import EVALUATORS_GROUP
-from atoll.sandbox.interface import Files, Mount
+from atoll.sandbox.interface import LEAST_ROOM_MB, Files, Mount
+from atoll.sandbox.names import is_plain_name
 
 MAX_COLLECTED_FILES = 2000
 MAX_COLLECTED_BYTES = 32 << 20
@@ -117,7 +119,7 @@ class Area:
     def _is_wanted(self, name: str) -> bool:
         if name in self._given:
             return True
-        is_odd = not name.isprintable() or "\\" in name or len(os.fsencode(name)) > _LONG_PATH
+        is_odd = not is_plain_name(name) or "\\" in name or len(os.fsencode(name)) > _LONG_PATH
         return not (is_odd or name in self._public or "__pycache__" in name.split("/"))
 
     def _link_public(self, paths: set[str], shared: Shared) -> None:
@@ -139,6 +141,13 @@ class Area:
     def _hand_over(self, path: str) -> None:
         if self._user is not None:
             os.chown(path, self._user, self._user)
+
+
+def require_room(root: str) -> None:
+    """A job that ran on a full disk may have failed through no fault of its own."""
+    disk = os.statvfs(root)
+    if disk.f_blocks and disk.f_bavail * disk.f_frsize < LEAST_ROOM_MB << 20:
+        raise Unsupported(f"The disk that holds {root} is full.")
 
 
 def walk(top: str) -> Iterator[tuple[str, os.stat_result]]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from atoll.sandbox.inside import cell
 from atoll.sandbox.inside.clock import Clock
 from atoll.sandbox.inside.facility import Facility
-from atoll.sandbox.inside.folders import Shared
+from atoll.sandbox.inside.folders import Shared, require_room
 from atoll.sandbox.inside.process import Process
 from atoll.sandbox.interface import Compartment, Plain
 
@@ -47,6 +47,7 @@ class RunningJob:
         for _, running in self._candidates.values():
             await running
         self._shared.release()
+        require_room(self._facility.root)  # Its own files are gone by now.
         return self._process.ending, self._process.value, self._process.files
 
     def kill(self) -> None:
