@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from atoll.sandbox.interface import Compartment, Files, Job, Limits, Plain, Sandbox, Setup
 from atoll.sandbox.opening import open_sandbox
+from atoll.sandbox.wire import WireError
 from atoll.tasks import replies
 from atoll.tasks.building import build_failure, build_job
 from atoll.tasks.compiling import Compiled, worth_compiling
@@ -199,7 +200,13 @@ class Lab:
         ask_model: AskModel | None = None,
         progress: Progress | None = None,
     ) -> Plain:
-        outcome, _ = await self._call(verb, argument, program, ask_model, progress)
+        try:
+            outcome, _ = await self._call(verb, argument, program, ask_model, progress)
+        except WireError as error:
+            raise EvaluatorError(
+                f"{self._evaluator}: {verb} cannot be given the finalists: {error}. "
+                "Return smaller artifacts."
+            ) from None
         if outcome.failure:
             detail = clip(outcome.failure.detail, DETAIL_CHARS)
             raise EvaluatorError(f"{self._evaluator}: {verb} failed.\n{detail}")

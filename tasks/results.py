@@ -25,7 +25,7 @@ class Evaluation:
     metrics: Mapping[str, float | None] = field(default_factory=dict)
     feedback: str = ""
     """Safe to show an agent: the evaluator's text, and what the candidate printed in public."""
-    artifacts: Files = field(default_factory=dict)
+    artifacts: Files = field(default_factory=dict, repr=False)
     seconds: float = 0.0
 
 

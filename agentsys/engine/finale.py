@@ -1,6 +1,6 @@
 """The end of a run: pick the winner on fresh evaluations, and find out how good it really is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
 from atoll.agentsys.engine.noise import clearly_higher, interval
@@ -16,8 +16,8 @@ from atoll.tasks.results import Ancestor, Evaluation, EvaluatorError, Finalist
 
 Draws = list[Evaluation]
 
-LINEAGE_BYTES = 32_000_000
-"""Well within what one message to the sandbox can hold."""
+LINEAGE_BYTES, FIELD_BYTES = 32_000_000, 48_000_000
+"""Together they are well within what one message to the sandbox can hold."""
 
 
 class Finale:
@@ -65,7 +65,7 @@ class Finale:
     async def _pick_winner(self) -> Commit:
         split, commits = self._deciding_split, self._finalists()
         await self._draw(commits, [split])
-        finalists = self._field = [
+        finalists = [
             self._finalist(commit, draws)
             for commit in commits
             if len(scores_of(draws := self._draws[commit.id, split])) == len(draws)
@@ -73,10 +73,17 @@ class Finale:
         if not finalists:
             self._note(f"Every finalist failed on {split}, so the best on search is the winner.")
             return commits[0]
-        if self._lab.selects:
-            return self._history.commits[await self._lab.select(finalists)]
-        best = max(finalists, key=lambda finalist: self._objective.fitness(finalist.score))
-        return self._history.commits[best.id]
+        ranked = sorted(finalists, key=lambda finalist: -self._objective.fitness(finalist.score))
+        fitting = {START, *_those_that_fit(ranked)}
+        self._field = [finalist for finalist in finalists if finalist.id in fitting]
+        if not self._lab.selects:
+            return self._history.commits[ranked[0].id]
+        if len(self._field) < len(finalists):
+            self._note(
+                f"`select` gets {len(self._field)} of the {len(finalists)} finalists: "
+                "the programs and artifacts of all would be too large to send."
+            )
+        return self._history.commits[await self._lab.select(self._field)]
 
     def _finalist(self, commit: Commit, draws: Draws) -> Finalist:
         score, metrics = mean(scores_of(draws)), mean_metrics(draws)
@@ -143,6 +150,14 @@ class Finale:
 
     def _note(self, text: str) -> None:
         self._run.record(Noted(text=text))
+
+
+def _those_that_fit(ranked: Sequence[Finalist]) -> Iterator[int]:
+    room = FIELD_BYTES
+    for finalist in ranked:
+        room -= sum(map(len, [*finalist.program.values(), *finalist.artifacts.values()]))
+        if room >= 0 or finalist is ranked[0]:
+            yield finalist.id
 
 
 def _estimate(draws: Draws) -> Estimate:

@@ -121,6 +121,24 @@ def test_select_and_report_have_the_last_word(tmp_path):
     assert "The answer is 3." in atoll("show", done.run).stdout
 
 
+def test_finalists_that_are_too_large_to_send_together_leave_the_best_and_the_start(tmp_path):
+    evaluator = """
+        def evaluate(candidate, split):
+            return {"score": candidate.call("f", 1), "artifacts": {"film": bytes(22_000_000)}}
+
+        def select(finalists):
+            return sorted(finalists, key=lambda finalist: finalist.score)[1]
+
+        def report(candidate, context):
+            return {"summary.txt": str([finalist.id for finalist in context.finalists])}
+    """
+    done = search(write_task(tmp_path / "task", evaluator), climber(), "budget.commits=6")
+
+    assert done.summary["best"]["id"] == 5
+    assert (done.run / "artifacts/summary.txt").read_text() == "[6, 5, 0]"
+    assert "`select` gets 3 of the 6" in events_of(done.run, "note")[-1]["text"]
+
+
 def test_an_evaluator_tripped_by_one_program_costs_that_commit_alone(tmp_path):
     evaluator = "def evaluate(candidate, split):\n    return {'score': candidate.call('f', 1) + 0}"
     script = in_turn(submit(returning("'text'")), submit(returning(2)))

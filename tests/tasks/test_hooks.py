@@ -171,6 +171,8 @@ def report(candidate, context):
             await lab.select([finalist(4, "", 1, pick=0)])
         with pytest.raises(EvaluatorError, match=r"(?s)in select.*KeyError"):
             await lab.select([finalist(4, "", 1)])
+        with pytest.raises(EvaluatorError, match="Return smaller artifacts"):
+            await lab.select([Finalist(4, {}, 1, {}, {"film": bytes(129 << 20)})])
 
         assert await lab.report(lab.task.program) == {"out/table.txt": b"7"}
         with pytest.raises(EvaluatorError, match="not a plain relative path"):
