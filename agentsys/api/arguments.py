@@ -20,8 +20,8 @@ _FILE_NAMES = {"program": "program.py", "evaluator": "evaluate.py"}
 
 
 def path_of(place: Place) -> Path:
-    """No shell has seen it, so `~` is still to be expanded."""
-    return Path(os.path.expanduser(place))
+    """No shell has expanded its `~`, and the caller may change folder while a search goes on."""
+    return Path(os.path.expanduser(place)).absolute()
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from atoll.agentsys.authoring.checkup import Checkup
 from atoll.agentsys.cli.checking import print_findings
 from atoll.agentsys.engine import launch, single
 from atoll.agentsys.engine.halt import DONE
+from atoll.agentsys.journal.folder import RUNS
 from atoll.agentsys.journal.summary import Summary
 from atoll.tasks.results import Evaluation
 
@@ -48,7 +49,8 @@ async def run_async(
     `on_event` gets each event as `Run.log` gives it, and may be a coroutine function.
     """
     with task_from(task, settings, preset, trust) as loaded:
-        search = partial(launch.start, loaded, None if out is None else path_of(out))
+        folder = None if out is None else path_of(out)
+        search = partial(launch.start, loaded, folder, runs=RUNS.absolute())
         return _finished(await watched(search, on_event, quiet))
 
 

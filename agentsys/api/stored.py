@@ -26,7 +26,7 @@ class Run:
     """What it reads, it reads once. Open a live run again to see how it has gone on."""
 
     def __init__(self, folder: Place) -> None:
-        self.folder = path_of(folder).absolute()
+        self.folder = path_of(folder)
         self.summary: Summary = read_summary(self.folder)
         """What `atoll show --json` prints."""
 

@@ -101,6 +101,8 @@ class _Module:
             case _ if _is_pandas(value, "Series"):
                 return f"{items([value.to_frame()])}.iloc[:, 0].rename({items([value.name])})"
             case _ if _is_pandas(value, "DataFrame") and "category" not in map(str, value.dtypes):
+                if not value.columns.is_unique:
+                    raise self._error(name, "holds two columns of one name. Rename one")
                 self._imports.append("import pandas")
                 frame = f"pandas.DataFrame.from_dict({items([_by_column(value)])}, 'tight')"
                 return f"{frame}.astype({items([value.dtypes.map(str).to_dict()])})"

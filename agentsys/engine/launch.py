@@ -17,7 +17,7 @@ from atoll.agentsys.engine.revision import changed_files, first_spec, with_chang
 from atoll.agentsys.engine.run import Observer, Run, restore_task, store_task
 from atoll.agentsys.engine.sitting import Sitting
 from atoll.agentsys.journal.events import Noted, Resumed, Started, Stopped
-from atoll.agentsys.journal.folder import discard, held, make_folder
+from atoll.agentsys.journal.folder import RUNS, discard, held, make_folder
 from atoll.agentsys.journal.state import State
 from atoll.agentsys.journal.store import Journal, JournalFull
 from atoll.agentsys.journal.summary import Summary, keep_summary, summarise
@@ -33,14 +33,16 @@ SUMMARY_SECONDS = 0.5
 """How far `show` may lag behind a live run."""
 
 
-async def start(task: Task, out: Path | None = None, observer: Observer | None = None) -> Summary:
+async def start(
+    task: Task, out: Path | None = None, observer: Observer | None = None, *, runs: Path = RUNS
+) -> Summary:
     """Run a search to its stop. Cancelled, it stops resumably.
 
     One that cannot begin raises SpecError, SandboxError or StartFailed, and leaves nothing behind.
     """
     cast = Cast.of(task.spec)
     check_search(task)
-    folder = make_folder(out, task.name)
+    folder = make_folder(out, task.name, runs)
     run = None
     try:
         with held(folder), Journal(folder, "rwc") as journal:

@@ -14,17 +14,18 @@ from atoll.agentsys.journal.store import FILE_NAME, Journal
 from atoll.sandbox.interface import Files
 from atoll.tasks.spec import SpecError
 
+RUNS = Path("runs")
 LOCK_NAME = "journal.lock"
 BEST = "best"
 PATCH = "best.patch"
 ARTIFACTS = "artifacts"
 
 
-def make_folder(out: Path | None, task_name: str) -> Path:
-    """Make the folder for a new run: `out`, or one under ./runs."""
-    with writing_to(out or Path("runs")):
+def make_folder(out: Path | None, task_name: str, runs: Path = RUNS) -> Path:
+    """Make the folder for a new run: `out`, or one under `runs`."""
+    with writing_to(out or runs):
         if out is None:
-            return _numbered(Path("runs"), task_name)
+            return _numbered(runs, task_name)
         out.mkdir(parents=True, exist_ok=True)
     if (out / FILE_NAME).exists():
         with Journal(out, "rwc") as journal:

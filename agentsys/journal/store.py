@@ -77,7 +77,8 @@ class Journal:
         """Once it has been closed, and in any thread. A state that was read from it stays good."""
         folder, mode = self.path.parent, self._mode
         if mode != "rwc" and not os.path.isfile(self.path):
-            raise SpecError(f"{folder} is not a run: it has no {FILE_NAME}.")
+            lack = f"it has no {FILE_NAME}" if os.path.isdir(folder) else "there is no such folder"
+            raise SpecError(f"{folder} is not a run: {lack}.")
         with self._reading():
             self._db = sqlite3.connect(
                 f"{self.path.absolute().as_uri()}?mode={mode}", uri=True, isolation_level=None

@@ -149,6 +149,11 @@ def test_frames_keep_dates_gaps_and_any_index(rows, index):
     pd.testing.assert_frame_equal(carried(frame)[0], frame, check_index_type=bool(rows))
 
 
+def test_a_frame_with_two_columns_of_one_name_is_refused():
+    with pytest.raises(atoll.SpecError, match="two columns of one name"):
+        carried(pd.DataFrame([[1.5, 2]], columns=["x", "x"]))
+
+
 def test_a_long_array_is_carried_as_bytes_and_stays_writable():
     array = np.random.default_rng(0).random((300, 100)).T
     copy, length = carried(array)
@@ -228,6 +233,23 @@ async def test_the_callback_gets_every_event_in_both_forms_inside_a_running_loop
     assert heard == list(one.log())
     assert awaited == list(other.log())
     assert [event["seq"] for event in heard] == [e["seq"] for e in events_of(one.folder)]
+
+
+@pytest.mark.parametrize("out", [None, "named"])
+def test_a_run_stays_where_it_began_when_the_caller_changes_folder(
+    task, tmp_path, monkeypatch, out
+):
+    here, elsewhere = tmp_path / "here", tmp_path / "elsewhere"
+    here.mkdir()
+    elsewhere.mkdir()
+    monkeypatch.chdir(here)
+    with ModelServer(climber()) as server:
+        run = atoll.run(
+            task, out=out, on_event=lambda _: os.chdir(elsewhere), **scripted(server, 2)
+        )
+
+    assert run.folder.is_relative_to(here) and (run.folder / "best" / "program.py").exists()
+    assert list(elsewhere.iterdir()) == []
 
 
 def test_an_error_in_the_callback_stops_the_run_and_loses_nothing(task, tmp_path):

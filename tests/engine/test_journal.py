@@ -236,7 +236,8 @@ def test_a_missing_damaged_or_newer_run_gets_a_clear_message(task, tmp_path, com
         assert result.exit_code == 2
         return result.stderr
 
-    assert "is not a run" in complaint(tmp_path)
+    assert "is not a run: it has no journal" in complaint(tmp_path)
+    assert "there is no such folder" in complaint(tmp_path / "typo")
     with closing(sqlite3.connect(journal)) as database:
         database.execute("PRAGMA user_version = 99")
     assert "newer Atoll" in complaint()
