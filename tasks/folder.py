@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.spec import SpecError
 
 MB = 1024 * 1024
@@ -143,7 +144,7 @@ def _walk(
             continue
         if any(target.is_relative_to(place) for place in skip) or (ignored and ignored(path)):
             continue
-        if not path.name.isprintable():
+        if not is_plain_name(path.name):
             fix = "Rename it" if sys.getfilesystemencoding() == "utf-8" else "Set PYTHONUTF8=1"
             raise SpecError(f"{str(path)!r} has a name that is not plain text. {fix}.")
         if path.is_symlink():

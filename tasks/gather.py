@@ -7,6 +7,7 @@ from glob import glob
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.datasets import stamped
 from atoll.tasks.editable import matches
 from atoll.tasks.folder import (
@@ -42,7 +43,7 @@ class _Gatherer:
         self._settings = settings
         self._paths = Locator(source, settings, spec.data)
         # A program that is no path is refused later.
-        start = spec.program if spec.program.isprintable() else ""
+        start = spec.program if is_plain_name(spec.program) else ""
         root, path = self._paths.root, self._paths.anchored(("program",), start)
         self._start = self._paths.place(path) or str(path)
         self._private = list_task(root, root / self._start, self._paths.data)
@@ -178,7 +179,7 @@ class _Gatherer:
             return {name: self._params((*key, name), item) for name, item in value.items()}
         if isinstance(value, list):
             return [self._params((*key, index), item) for index, item in enumerate(value)]
-        if not isinstance(value, str) or not value.strip("./\\~") or not value.isprintable():
+        if not isinstance(value, str) or not value.strip("./\\~") or not is_plain_name(value):
             return value
         path = self._paths.anchored(key, value)
         typed = self._settings.origin(*key).file is None

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.datasets import refuse_holding
 from atoll.tasks.folder import Allowance, Filter, is_secret, list_files, real
 from atoll.tasks.settings import Settings
@@ -32,7 +33,7 @@ class Locator:
     def existing(self, key: Key, text: str) -> Path:
         """Return the file or folder that a setting names, if its layer may name it."""
         origin = self._settings.origin(*key)
-        if not text.isprintable():
+        if not is_plain_name(text):
             raise origin.error(key, f"{text[:60]!r} is not a path. Name a file.")
         path = self.anchored(key, text)
         if origin.file and not real(path).is_relative_to(origin.folder):

@@ -12,6 +12,7 @@ from atoll.agentsys.journal.events import Edited, Manifest
 from atoll.agentsys.journal.island import Turn
 from atoll.agentsys.journal.store import manifest_of
 from atoll.sandbox.interface import Files
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.editable import Editable, Refused
 
 SCRATCH = "scratch/"
@@ -186,7 +187,7 @@ def clean(path: str) -> str:
     parts = PurePosixPath(name.lower()).parts
     if not parts or posixpath.isabs(name) or ".." in parts:
         raise ToolError(f"{path!r} is not inside the workspace. Give a relative path to a file.")
-    unfit = not name.isprintable() or len(name.encode()) > LONGEST_PATH
+    unfit = not is_plain_name(name) or len(name.encode()) > LONGEST_PATH
     if unfit or ".git" in parts or {"\\", ":"} & set(name):
         raise ToolError(f"{path[:LONGEST_PATH]!r} is not a usable file name.")
     return name

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from atoll.agentsys.compare.study import MAX_NAME, Study
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.folder import is_left_out, real
 from atoll.tasks.layers import Layer
 from atoll.tasks.shapes import Key
@@ -47,8 +48,10 @@ def _last_word(study: Study, index: int, key: Key) -> tuple[Layer, Any]:
 
 def _folders_in(given: object, layer: Layer, key: Key) -> list[str]:
     text = str(given)
+    if not is_plain_name(text):
+        raise layer.error(key, f"{shown(text)} is not a path. Name a folder.")
     folder = layer.folder / os.path.expanduser(text)
-    if layer.file and text.isprintable() and not real(folder).is_relative_to(layer.folder):
+    if layer.file and not real(folder).is_relative_to(layer.folder):
         problem = f"{shown(text)} leads outside {layer.folder}. Give it on the command line."
         raise layer.error(key, problem)
     if not os.path.isdir(folder) or not os.access(folder, os.R_OK):

@@ -13,6 +13,7 @@ from atoll.agentsys.compare.records import Label
 from atoll.agentsys.compare.study import DEFAULT_USD, MAX_RUNS, Study, shipped_studies
 from atoll.agentsys.engine.preflight import Cast, check_search
 from atoll.agentsys.journal.folder import LOCK_NAME
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.consent import Trust, consent_to
 from atoll.tasks.folder import real
 from atoll.tasks.layers import Layer, file_layer
@@ -128,7 +129,7 @@ def _find(study: Study, place: Key, kind: str) -> Path:
     name: str = getattr(study.blocks[place], kind)
     if name in shipped:
         return shipped[name]
-    if name.isprintable() and os.path.exists(path := origin.folder / os.path.expanduser(name)):
+    if is_plain_name(name) and os.path.exists(path := origin.folder / os.path.expanduser(name)):
         return path
     problem = f"{shown(name)} is no {kind} of Atoll's, and is not in {origin.folder}."
     raise origin.error(place, f"{problem} {suggest(name, shipped)}")

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.folder import real
 from atoll.tasks.importers.adapter.plan import Plan
 from atoll.tasks.importers.adapter.verdict import SCORE
@@ -69,7 +70,7 @@ def _describe(config: Config) -> None:
     # A single word names a template. The tool's own say nothing of the task.
     folder = real(config.file.parent)
     templates = config.peek("prompt.template_dir")
-    if isinstance(templates, str) and templates.isprintable():
+    if isinstance(templates, str) and is_plain_name(templates):
         template = Path(templates, f"{message.strip()}.txt")
         if os.path.isfile(folder / template):
             config.take("prompt.template_dir", str)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from atoll.sandbox.names import is_plain_name
 from atoll.tasks.folder import MB, read_file, real
 from atoll.tasks.importers import agentic, openevolve, shinka
 from atoll.tasks.importers.adapter.plan import Plan
@@ -67,7 +68,7 @@ def _given(layers: Sequence[Layer], name: str) -> Path | None:
     """The file that the user names for this key."""
     for layer in reversed(layers):
         text = dict(layer.settings).get((name,))
-        if layer.file is None and isinstance(text, str) and text.isprintable():
+        if layer.file is None and isinstance(text, str) and is_plain_name(text):
             return layer.folder / os.path.expanduser(text)
     return None
 

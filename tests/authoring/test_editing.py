@@ -248,6 +248,21 @@ def test_the_patchs_own_command_turns_the_program_into_the_best(tmp_path, in_rep
     assert files_in(task / "src") == files_in(run / "best")
 
 
+@pytest.mark.parametrize("mark", ["\u00a0", "\u202f", "\u3000", "\u200c"])
+def test_a_name_may_hold_any_space_or_joiner_that_people_type(tmp_path, mark):
+    own, public, made = (f"{kind}{mark}file.txt" for kind in ("own", "public", "made"))
+    task = folder_task(tmp_path, {**FOLDER, own: "old\n"}, public=[public])
+    (task / public).write_text("given\n")
+    copy = analyse(f"open({made!r}, 'w').write(open({public!r}).read())")
+    run = after(task, edit("1.0", "2.0", "lib/part.py"), write(own, "new\n"), copy, read(made)).run
+
+    git(task / "src", "apply", run / "best.patch")
+
+    assert files_in(task / "src") == files_in(run / "best")
+    assert (run / "best" / own).read_text() == "new\n"
+    assert "given" in json.dumps(events_of(run, "tool_result"))
+
+
 def test_there_is_no_patch_while_the_start_is_the_best(task):
     assert not (after(task, write("program.py", returning(0))).run / "best.patch").exists()
 

@@ -83,6 +83,8 @@ def test_each_takes_a_list_and_names_the_tasks_by_its_values(tmp_path):
         ({"params.n": "toy"}, "nothing to run"),
         ({"params.n": "nowhere"}, "a folder of folders"),
         ({"params.n": ".."}, "leads outside"),
+        ({"params.n": "\u00a0/../.."}, "leads outside"),
+        ({"params.n": "\x1b/../.."}, "is not a path"),
         ({"params.n": [1, 1]}, "two tasks are called"),
         ({"params.n": list(range(3000))}, "12,000 runs"),
     ],
