@@ -46,6 +46,9 @@ class ClusterSandbox:
         self._nodes: dict[str, RemoteNode] = {}
         self._attending: dict[RemoteNode, asyncio.Task[None]] = {}
         self._losses: Counter[str] = Counter()
+        self._contents: dict[bytes, int] = {}
+        """Those of the files shared so far, numbered in the order that nodes get them."""
+        self._shares = 0
         self._choosing = asyncio.Lock()
         self._has_looked = asyncio.Event()
         self._listening = asyncio.create_task(self._listen())
@@ -56,7 +59,6 @@ class ClusterSandbox:
 
     async def start(self) -> None:
         await self._has_looked.wait()
-        await self.share({}, {})
         (await self._roster.seat()).leave()
 
     async def close(self) -> None:
@@ -69,12 +71,19 @@ class ClusterSandbox:
         await self._listening
 
     async def share(self, public: Files, private: Files) -> None:
-        # It goes to the driver once, and Ray's object store takes it to each node.
-        self._bridge.send("keep", order("share", dict(public), dict(private)))
+        known = len(self._contents)
+        sides = [
+            {path: self._number(content) for path, content in files.items()}
+            for files in (public, private)
+        ]
+        # Only what is new goes to the driver, and Ray's object store takes it to each node.
+        self._bridge.send("keep", order("share", list(self._contents)[known:], *sides))
         for node in self._roster.serving:
-            self._bridge.send("hand", node.identity)
+            self._bridge.send("hand", node.identity, self._shares)
+        self._shares += 1
 
     async def run(self, job: Job, answer: Answer | None = None) -> Result:
+        wire.encode(job.argument)  # Raises as on one machine. On a node, it would end the node.
         answers = Answers(answer, wire.RELAYED_BYTES)
         try:
             for tries in range(_ATTEMPTS):
@@ -89,6 +98,9 @@ class ClusterSandbox:
         finally:
             await answers.aclose()
         raise SandboxError(f"A job lost its node {_ATTEMPTS} times in a row. The last was {last}")
+
+    def _number(self, content: bytes) -> int:
+        return self._contents.setdefault(content, len(self._contents))
 
     async def _listen(self) -> None:
         try:
@@ -131,7 +143,8 @@ class ClusterSandbox:
     async def _attend(self, node: RemoteNode) -> None:
         try:
             await self._open(node)
-            self._bridge.send("hand", node.identity)
+            for number in range(self._shares):
+                self._bridge.send("hand", node.identity, number)
             self._roster.admit(node)
             await node.listen()
         except NodeLost as loss:

@@ -75,7 +75,7 @@ class Driver:
         self._coordinator = coordinator
         self._edition = edition()
         self._tunnels: dict[str, Tunnel] = {}
-        self._kept: Any = None
+        self._kept: list[Any] = []
         ray.cloudpickle.register_pickle_by_value(relay)  # type: ignore[no-untyped-call]
         self._relay: Any = ray.remote(relay.Relay)
 
@@ -99,9 +99,9 @@ class Driver:
             case ("to", node, data):
                 self._tunnels[node].outbox.put_nowait(data)
             case ("keep", data):
-                self._kept = ray.put(data)
-            case ("hand", node):
-                self._tunnels[node].outbox.put_nowait(self._kept)
+                self._kept.append(ray.put(data))
+            case ("hand", node, number):
+                self._tunnels[node].outbox.put_nowait(self._kept[number])
             case ("drop", node):
                 self._tunnels[node].close()
             case ("forget", node):

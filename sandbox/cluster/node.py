@@ -16,7 +16,7 @@ from pathlib import Path
 
 from atoll.sandbox import frames, wire
 from atoll.sandbox.cluster.programs import edition, standard_streams
-from atoll.sandbox.interface import Job, Mount, Plain, Sandbox, SandboxError, Setup
+from atoll.sandbox.interface import Files, Job, Mount, Plain, Sandbox, SandboxError, Setup
 from atoll.sandbox.opening import open_sandbox
 
 _PULSE_SECONDS = 10
@@ -98,14 +98,16 @@ class _Worker:
         self._sandbox = sandbox
         self._group = jobs
         self._coordinator = coordinator
+        self._contents: list[bytes] = []
         self._jobs: dict[int, asyncio.Task[Plain]] = {}
         self._tickets = itertools.count()
         self._asking: dict[int, asyncio.Queue[Plain]] = {}
 
     async def obey(self, order: Plain) -> None:
         match order:
-            case ("share", public, private):
-                await self._sandbox.share(public, private)
+            case ("share", contents, public, private):
+                self._contents += contents
+                await self._sandbox.share(self._files(public), self._files(private))
             case ("run", number, job):
                 self._jobs[number] = self._group.create_task(self._run(number, job))
                 self._jobs[number].add_done_callback(partial(self._report, number))
@@ -115,6 +117,9 @@ class _Worker:
                 self._asking[ticket].put_nowait(reply)
             case ("close",):
                 raise EOFError
+
+    def _files(self, numbers: Mapping[str, int]) -> Files:
+        return {path: self._contents[number] for path, number in numbers.items()}
 
     async def _run(self, number: int, job: Job) -> Plain:
         result = await self._sandbox.run(job, partial(self._ask, number))

@@ -10,6 +10,7 @@ from atoll.sandbox.cluster.programs import edition
 from atoll.sandbox.cluster.relay import Relay
 from atoll.sandbox.opening import open_sandbox
 from tests.sandbox.harness import EVALUATOR, Venue, job, returned, value_of
+from tests.support.tasks import lab_for, write_task
 
 ZEROS = 1000
 # A job writes its own bytes. Here each zero takes 5 of them, and 9 when it is encoded again.
@@ -26,6 +27,8 @@ class OneNode:
 
     def __init__(self, folder):
         self._relay = Relay([edition(), str(folder)])
+        self.carried = b""
+        self._kept = []
         self._news = asyncio.Queue()
         self._news.put_nowait(("found", "node", "127.0.0.1", 1))
         self._news.put_nowait(("looked",))
@@ -40,11 +43,15 @@ class OneNode:
     def send(self, *message):
         match message:
             case ("to", _, data):
-                self._relay.write(data)
+                self._write(data)
             case ("keep", data):
-                self._kept = data
-            case ("hand", _):
-                self._relay.write(self._kept)
+                self._kept.append(data)
+            case ("hand", _, number):
+                self._write(self._kept[number])
+
+    def _write(self, data):
+        self.carried += data
+        self._relay.write(data)
 
     async def receive(self):
         if (news := await self._news.get()) is None:
@@ -60,11 +67,18 @@ class OneNode:
 
 
 @pytest.fixture
-async def cluster(tmp_path, monkeypatch):
+async def node(tmp_path, monkeypatch):
+    node = OneNode(tmp_path / "ray")
+
     async def start(_address):
-        return OneNode(tmp_path)
+        return node
 
     monkeypatch.setattr(Bridge, "start", start)
+    return node
+
+
+@pytest.fixture
+async def cluster(node):
     async with open_sandbox(Venue("native").setup(ray="auto")) as sandbox:
         yield sandbox
 
@@ -92,3 +106,28 @@ async def test_a_result_over_the_limit_costs_its_job_and_not_the_node(cluster):
     result = await cluster.run(job(f"result = bytes({wire.MAX_BYTES + 1})"))
     assert result.value is None and result.ending.exit_code != 0
     assert await value_of(cluster, "result = 6 * 7") == 42
+
+
+async def test_an_argument_over_the_limit_raises_as_on_one_machine_and_spares_the_node(cluster):
+    with pytest.raises(wire.WireError, match="larger than 128 MB"):
+        await value_of(cluster, "pass", data=bytes(wire.MAX_BYTES))
+    assert await value_of(cluster, "result = 6 * 7") == 42
+
+
+PREPARING = """
+def prepare(context):
+    return {"public": {"made.txt": "by prepare"}}
+
+def evaluate(candidate, split):
+    texts = [open(name).read() for name in ("seen.txt", "hidden.txt", "made.txt")]
+    return {"score": 1, "feedback": ", ".join(texts)}
+"""
+
+
+async def test_a_file_goes_to_a_node_once_though_bytecode_and_prepare_add_others(node, tmp_path):
+    files = {"seen.txt": "for everyone", "hidden.txt": "for the evaluator's eyes"}
+    task = write_task(tmp_path / "task", PREPARING, files=files, public=["seen.txt"])
+    async with lab_for(task, "native", "sandbox.ray=auto") as lab:
+        evaluation = await lab.evaluate(lab.task.program, "search")
+    assert evaluation.feedback == "for everyone, for the evaluator's eyes, by prepare"
+    assert [node.carried.count(text.encode()) for text in files.values()] == [1, 1]
