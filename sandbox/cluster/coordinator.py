@@ -9,7 +9,7 @@ from atoll.sandbox import wire
 from atoll.sandbox.answers import Answers
 from atoll.sandbox.cluster.attempt import attempt
 from atoll.sandbox.cluster.bridge import Bridge, order
-from atoll.sandbox.cluster.remote import SILENCE_SECONDS, NodeLost, RemoteNode
+from atoll.sandbox.cluster.remote import NodeLost, RemoteNode, unless_silent
 from atoll.sandbox.cluster.roster import Roster
 from atoll.sandbox.interface import Answer, Files, Job, Plain, Result, SandboxError, Setup
 
@@ -105,12 +105,11 @@ class ClusterSandbox:
     async def _listen(self) -> None:
         try:
             while True:
-                async with asyncio.timeout(SILENCE_SECONDS):
-                    self._hear(await self._bridge.receive())
+                self._hear(await unless_silent(self._bridge.receive()))
         except EOFError:
             why = await self._bridge.close()
-        except TimeoutError:
-            why = f"It has not answered for {SILENCE_SECONDS:.0f} s. {await self._bridge.close()}"
+        except TimeoutError as silence:
+            why = f"{silence}\n{await self._bridge.close()}".strip()
         self._roster.close(self._failure(why))
         self._has_looked.set()
         for node in self._attending:

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -13,10 +13,24 @@ from atoll.sandbox.interface import Plain, Setup
 
 SILENCE_SECONDS = 120.0
 """How long a node or the driver may say nothing, though each speaks every few seconds."""
+_SILENCE_STEPS = 12
 
 
 class NodeLost(Exception):
     """The message says why."""
+
+
+async def unless_silent(receiving: Awaitable[Plain]) -> Plain:
+    """Raises TimeoutError. It waits in steps, so that our own pause, as after Ctrl-Z, costs one."""
+    message = asyncio.ensure_future(receiving)
+    try:
+        for _ in range(_SILENCE_STEPS):
+            await asyncio.wait([message], timeout=SILENCE_SECONDS / _SILENCE_STEPS)
+            if message.done():
+                return message.result()
+    finally:
+        message.cancel()
+    raise TimeoutError(f"It has said nothing for {SILENCE_SECONDS:.0f} s.")
 
 
 class RemoteNode:
@@ -76,10 +90,9 @@ class RemoteNode:
     async def _receive(self) -> Plain:
         while True:
             try:
-                async with asyncio.timeout(SILENCE_SECONDS):
-                    message = await frames.receive(self.output.readexactly)
-            except TimeoutError:
-                self.lose(f"It has said nothing for {SILENCE_SECONDS:.0f} s.")
+                message = await unless_silent(frames.receive(self.output.readexactly))
+            except TimeoutError as silence:
+                self.lose(str(silence))
             else:
                 if message[0] != "pulse":
                     return message

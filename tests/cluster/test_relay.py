@@ -1,13 +1,16 @@
 """A real node's program behind its real relay. A few lines here stand in for Ray."""
 
 import asyncio
+import time
 
 import pytest
 
 from atoll.sandbox import wire
+from atoll.sandbox.cluster import remote
 from atoll.sandbox.cluster.bridge import Bridge
 from atoll.sandbox.cluster.programs import edition
 from atoll.sandbox.cluster.relay import Relay
+from atoll.sandbox.interface import SandboxError
 from atoll.sandbox.opening import open_sandbox
 from tests.sandbox.harness import EVALUATOR, Venue, job, returned, value_of
 from tests.support.tasks import lab_for, write_task
@@ -59,9 +62,10 @@ class OneNode:
         return news
 
     def end(self):
-        pass
+        self._relay._process.stdin.close()
 
     async def close(self):
+        self.end()
         await self._reading
         return self._relay.last_words()
 
@@ -112,6 +116,15 @@ async def test_an_argument_over_the_limit_raises_as_on_one_machine_and_spares_th
     with pytest.raises(wire.WireError, match="larger than 128 MB"):
         await value_of(cluster, "pass", data=bytes(wire.MAX_BYTES))
     assert await value_of(cluster, "result = 6 * 7") == 42
+
+
+async def test_silence_counts_only_while_the_coordinator_is_awake(cluster, monkeypatch):
+    monkeypatch.setattr(remote, "SILENCE_SECONDS", 3)
+    assert await value_of(cluster, "result = 1") == 1
+    time.sleep(3.1)  # as after Ctrl-Z
+    assert await value_of(cluster, "result = 2") == 2
+    with pytest.raises(SandboxError, match="said nothing for 3 s"):
+        await value_of(cluster, "import time; time.sleep(30)")
 
 
 PREPARING = """
