@@ -23,7 +23,6 @@ from atoll.sandbox.inside.confinement import ConfineJob, confine_server
 from atoll.sandbox.inside.parallel import adapt_when_imported
 from atoll.sandbox.inside.settings import Settings
 
-MESSAGE_BYTES = 1 << 17
 NEWS = struct.Struct("ii")
 """Of a child: its process id, and `RUNNING` or its exit code."""
 RUNNING = 256
@@ -36,7 +35,8 @@ def main() -> None:
     supervisor = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    settings, compartment, lean, variables = wire.decode(supervisor.recv(MESSAGE_BYTES))
+    with open(socket.recv_fds(supervisor, 1, 1)[1][0], "rb") as file:
+        settings, compartment, lean, variables = wire.decode(file.read())
     try:
         confine_job, listener = confine_server(settings, compartment)
     except linux.Unsupported as refusal:

@@ -90,7 +90,7 @@ class Server:
             )
         if compartment == Compartment.EVALUATOR:
             settings = {**settings, "withheld": []}
-        self._socket.send(wire.encode((settings, compartment, lean, variables)))
+        self._send_as_file(wire.encode((settings, compartment, lean, variables)), settings["root"])
         self._loop.add_reader(self._socket, self._hear_start)
 
     def take_child(self, module: str) -> Child:
@@ -100,6 +100,15 @@ class Server:
             self._spare = None
         child, self._spare = self._spare or self._new_child(module), self._new_child(module)
         return child
+
+    def _send_as_file(self, content: bytes, folder: str) -> None:
+        """The imports of a large program are more than one message can hold."""
+        path = f"{folder}/settings"
+        with open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600), "r+b") as file:
+            os.unlink(path)
+            file.write(content)
+            file.seek(0)
+            socket.send_fds(self._socket, [b"."], [file.fileno()])
 
     def _new_child(self, module: str) -> Child:
         link, their_link = socket.socketpair()

@@ -186,7 +186,8 @@ async def test_a_fault_that_persists_is_an_error(kind):
 
 async def test_a_module_that_fails_to_preload_is_passed_over(kind):
     code = {**CODE, "broken.py": b"raise SystemExit(1)"}
-    preload = {EVALUATOR: ["missing", "broken", "colorsys"]}
+    many = [f"missing.name_that_a_large_program_imports_{number}" for number in range(8000)]
+    preload = {EVALUATOR: [*many, "broken", "colorsys"]}
     async with open_sandbox(Venue(kind).setup(code=code, preload=preload)) as sandbox:
         assert await value_of(sandbox, "result = 'colorsys' in sys.modules", EVALUATOR)
 
