@@ -4,19 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
-from pathlib import PurePosixPath
+from posixpath import splitext
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atoll.agentsys.offline.roles import roles
-from atoll.agentsys.offline.tokens import Number, scan, splice
+from atoll.agentsys.offline.tokens import CACHED_FILES, Number, scan, splice
 
 Vector: TypeAlias = NDArray[np.float64]
 
 MAX_FILE_BYTES = 128 * 1024
 FEW = 12
+_WORTH_CACHING_BYTES = 32 * 1024
+"""Of a whole program. Hundreds of larger ones would fill the memory, so only their files are."""
 _PROSE = {"", ".md", ".rst", ".txt", ".lock", ".toml", ".cfg"}
 
 
@@ -34,15 +36,16 @@ class Genome:
         texts = [path for path in sorted(program) if _is_workable(program[path])]
         code = [path for path in texts if _is_code(path, program[path])]
         self.sources = {path: scan(program[path], path.endswith(".py")) for path in code or texts}
-        self.numbers: list[tuple[str, Number]] = [
-            (path, number) for path, source in self.sources.items() for number in source.numbers
-        ]
-        self.values: Vector = np.array([number.value for _, number in self.numbers], dtype=float)
+        self.values: Vector = np.concatenate([[], *(s.values for s in self.sources.values())])
         self.size = sum(len(source.skeleton) for source in self.sources.values())
 
     def is_kin(self, other: "Genome") -> bool:
         """Whether the two differ in their numbers alone."""
         return self.sources == other.sources
+
+    @cached_property
+    def numbers(self) -> list[tuple[str, Number]]:
+        return [(path, number) for path, s in self.sources.items() for number in s.numbers]
 
     @cached_property
     def weights(self) -> Vector:
@@ -113,6 +116,8 @@ class Genome:
 
 
 def genome(program: Mapping[str, bytes]) -> Genome:
+    if sum(map(len, program.values())) > _WORTH_CACHING_BYTES:
+        return Genome(program)
     return _cached(tuple(program.items()))
 
 
@@ -130,9 +135,10 @@ def is_text(content: bytes) -> bool:
 
 
 def _is_code(path: str, content: bytes) -> bool:
-    return bool(content) and PurePosixPath(path).suffix not in _PROSE
+    return bool(content) and splitext(path)[1] not in _PROSE
 
 
+@lru_cache(maxsize=CACHED_FILES)
 def _is_workable(content: bytes) -> bool:
     return len(content) <= MAX_FILE_BYTES and is_text(content)
 

@@ -2,7 +2,8 @@
 
 import keyword
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -60,6 +61,8 @@ class Source:
     is_python: bool
     text: bytes = field(compare=False)
     numbers: tuple[Number, ...] = field(compare=False)
+    values: Sequence[float] = field(compare=False)
+    """Those of the numbers, packed."""
     operators: tuple[Span, ...] = field(compare=False)
     """Only those set off by spaces, which leaves out pointers, templates and signs."""
     blocks: tuple[Span, ...] = field(compare=False)
@@ -83,7 +86,8 @@ def scan(text: bytes, is_python: bool) -> Source:
         elif match.lastgroup == "number" and _is_exact(match[0]):
             numbers.append(_signed(text, *match.span()))
     skeleton = splice(text, (((number.start, number.end), b"\0") for number in numbers))
-    return Source(skeleton, is_python, text, tuple(numbers), tuple(operators), blocks)
+    values = array("d", [number.value for number in numbers])
+    return Source(skeleton, is_python, text, tuple(numbers), values, tuple(operators), blocks)
 
 
 def splice(text: bytes, edits: Iterable[tuple[Span, bytes]]) -> bytes:

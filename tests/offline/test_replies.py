@@ -1,6 +1,8 @@
 import ast
+import gc
 import json
 import re
+import tracemalloc
 from random import Random
 
 import pytest
@@ -211,3 +213,18 @@ def test_with_nothing_to_change_it_says_so(code):
     reply = ask(situation({"program.py": code}))
     assert reply.calls == ()
     assert "finds no number" in reply.text
+
+
+def test_large_programs_are_not_kept_once_they_are_out_of_sight():
+    def propose(version):
+        files = {f"part{n}.c": b"int f%d = 1;\n//%b\n" % (n, b"-" * 50_000) for n in range(10)}
+        ask(situation({**files, "main.c": b"double x = %d.5;\n" % version}))
+
+    propose(0)
+    tracemalloc.start()
+    for version in range(1, 40):
+        propose(version)
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 5_000_000
