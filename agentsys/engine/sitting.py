@@ -9,6 +9,7 @@ from atoll.agentsys.agent.prompting import compile_ahead
 from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.tools import tools_for
 from atoll.agentsys.engine.committer import Committer
+from atoll.agentsys.engine.descriptors import allow_connections
 from atoll.agentsys.engine.finale import Finale
 from atoll.agentsys.engine.gateway import Gateway
 from atoll.agentsys.engine.halt import BUDGETS, Halt
@@ -40,6 +41,7 @@ class Sitting:
     async def work(self) -> Halt:
         """Return the reason for stopping, or raise it where it is a fault."""
         run = self._run
+        allow_connections(run.spec.search.islands)
         async with AsyncExitStack() as stack:
             for gateway in self._gateways.values():
                 stack.push_async_callback(gateway.close)

@@ -1,3 +1,4 @@
+import resource
 from collections import Counter
 from itertools import count
 
@@ -7,6 +8,7 @@ from tests.support.model_server import PROTOCOLS, ModelServer, Say, in_turn
 from tests.support.runs import (
     NATIVE,
     analyses_since_commit,
+    atoll_process,
     climber,
     events_of,
     returning,
@@ -92,6 +94,20 @@ def test_islands_work_at_once_and_round_robin_shares_equally(task):
 
     assert done.server.most_in_flight == 3
     assert [island["commits"] for island in done.summary["islands"]] == [4, 4, 4]
+
+
+def test_more_islands_than_a_shell_allows_open_files_lose_no_request(task, tmp_path):
+    def allow_few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (48, 1024))
+
+    words = [NATIVE, "search.islands=60", "budget.commits=60", "model.context_tokens=32000"]
+    with ModelServer(climber(), latency=1) as server:
+        words += [*server.overrides("chat"), "--out", tmp_path / "run"]
+        with atoll_process("run", task, *words, preexec_fn=allow_few_files) as process:
+            output, _ = process.communicate()
+
+    assert "Too many open files" not in output
+    assert summary_of("show", tmp_path / "run")["requests"] == len(server.requests) == 60
 
 
 def test_a_failure_never_outranks_a_negative_score(tmp_path):
