@@ -2,12 +2,15 @@
 
 import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 MISSING = re.compile(
     r"|[-.?\u2013\u2014]+|[+-]?(nan|inf(inity)?)|n/?a|n\.[ad]\.|nd|null|none|missing|#[\w/]+[!?]?",
     re.IGNORECASE,
 )
 _SPACES = " '\u2019\u00a0\u2009\u202f"
+_PLAIN = re.compile(r"[-+.0-9eE]*")
 _OTHER = {".": ",", ",": "."}
 
 
@@ -30,7 +33,7 @@ def marks_of(text: str) -> list[str]:
 
 
 def is_numeral(text: str) -> bool:
-    return bool(marks_of(text))
+    return bool(_PATTERNS["."].fullmatch(text) or _PATTERNS[","].fullmatch(text))
 
 
 def is_ambiguous(text: str) -> bool:
@@ -42,3 +45,12 @@ def value_of(text: str, mark: str) -> float:
     if not _PATTERNS[mark].fullmatch(text):
         return math.nan
     return float(text.translate(_TO_PYTHON[mark]))
+
+
+def values_of(cells: Sequence[str | float], mark: str) -> list[float]:
+    """NaN where a cell is no number."""
+    # Most columns are plain throughout, and `float` reads those several times as fast.
+    if mark == "." and _PLAIN.fullmatch("".join([cell for cell in cells if isinstance(cell, str)])):
+        with suppress(ValueError):
+            return [math.nan if cell == "" else float(cell) for cell in cells]
+    return [value_of(cell, mark) if isinstance(cell, str) else cell for cell in cells]

@@ -6,6 +6,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -33,10 +34,11 @@ class Sheets:
 
     def __iter__(self) -> Iterator[Iterator[Line]]:
         """The tables in the file, each without its empty rows."""
-        delimiter = self.delimiter()
+        delimiter = self.delimiter
         for lines in [self._split(self._decoded(), delimiter)] if delimiter else self._workbook():
             yield (line for line in lines if line[1].count("") < len(line[1]))
 
+    @cached_property
     def delimiter(self) -> str | None:
         if self.path.suffix.lower() in WORKBOOKS:
             return None

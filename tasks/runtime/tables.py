@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atoll.tasks.runtime.errors import Rejected
-from atoll.tasks.runtime.numerals import MISSING, is_ambiguous, is_numeral, marks_of, value_of
+from atoll.tasks.runtime.numerals import MISSING, is_ambiguous, is_numeral, marks_of, values_of
 from atoll.tasks.runtime.sheets import HEAD_LINES, Cell, Line, Sheets
 
 MAX_COLUMNS = 1000
@@ -127,7 +127,7 @@ class Table:
 
     def _unswallowed(self, body: Iterator[Line]) -> Iterator[Line]:
         """A quote that is left open would take the rows below it into its cell, without a word."""
-        delimiter, previous = self._sheets.delimiter(), 0
+        delimiter, previous = self._sheets.delimiter, 0
         for number, cells in body:
             if delimiter and number > previous + 1:
                 for cell in cells:
@@ -161,7 +161,7 @@ class Table:
 
     def _safe_mark(self, column: int) -> str:
         # Where commas part the cells, a point can only be a decimal point.
-        point_is_clear = self._sheets.delimiter() == ","
+        point_is_clear = self._sheets.delimiter == ","
         for line, cell in zip(self._line_numbers, self.cells[column], strict=False):
             if (
                 isinstance(cell, str)
@@ -177,7 +177,7 @@ class Table:
 
     def _values(self, column: int, mark: str) -> NDArray[np.float64]:
         cells = self.cells[column]
-        values = np.array([value_of(c, mark) if isinstance(c, str) else c for c in cells])
+        values = np.array(values_of(cells, mark))
         for row in np.flatnonzero(np.isnan(values)).tolist():
             if not _is_missing(cells[row]):
                 raise self.error(
