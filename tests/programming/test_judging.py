@@ -22,6 +22,7 @@ on_the_modules_loop = pytest.mark.asyncio(loop_scope="module")
         ("2 1", "1 2", False),
         ("a\nb", "b\na", False),
         ("1\n1", "1", False),
+        ("1", "1\n1", False),
         ("1\n2", "1 2", False),
         ("", "0", False),
         ("0.33333333333", "0.333333", True),

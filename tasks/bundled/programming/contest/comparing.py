@@ -3,6 +3,7 @@
 import json
 import re
 from decimal import Decimal
+from itertools import zip_longest
 from math import isclose
 from typing import Any
 
@@ -12,24 +13,31 @@ _FRACTIONAL = re.compile(r"-?([0-9]+\.[0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE][-+][0-
 
 def same_output(actual: str, expected: str, tolerance: float) -> bool:
     """The same words on the same lines, blank lines aside."""
-    ours, theirs = (
-        [words for line in text.split("\n") if (words := line.split())]
-        for text in (actual, expected)
-    )
-    return list(map(len, ours)) == list(map(len, theirs)) and all(
-        word == wanted or _same(_as_number(word), _as_number(wanted), tolerance)
-        for line, wanted_line in zip(ours, theirs, strict=True)
-        for word, wanted in zip(line, wanted_line, strict=True)
+    if actual == expected:
+        return True
+    ours, theirs = (filter(None, map(str.split, text.split("\n"))) for text in (actual, expected))
+    return all(
+        line == wanted or _same_words(line, wanted, tolerance)
+        for line, wanted in zip_longest(ours, theirs, fillvalue=list[str]())
     )
 
 
 def same_result(actual: str, expected: str, tolerance: float, wrapped: bool = False) -> bool:
     """Both are JSON. Where it is `wrapped`, the expected value may lie in a list of its own."""
+    if actual == expected:
+        return True
     try:
         ours, theirs = (json.loads(text, parse_int=Decimal) for text in (actual, expected))
         return _same(ours, theirs, tolerance) or (wrapped and _same([ours], theirs, tolerance))
     except (ValueError, RecursionError):
         return False
+
+
+def _same_words(ours: list[str], theirs: list[str], tolerance: float) -> bool:
+    return len(ours) == len(theirs) and all(
+        word == wanted or _same(_as_number(word), _as_number(wanted), tolerance)
+        for word, wanted in zip(ours, theirs, strict=True)
+    )
 
 
 def _as_number(word: str) -> Decimal | float | str:
