@@ -212,3 +212,25 @@ async def test_an_analysis_cannot_read_the_users_record(observed):
 
     assert "['search.csv']" in analysis.output
     assert "Time,Cup Heat" not in analysis.output
+
+
+def test_the_largest_record_is_thinned_to_fit_the_reply(tmp_path):
+    lines = ["start = 0\nstop = 99001\ndt = 1", *(f"v{n} = sin(t + {n})" for n in range(100))]
+    model = written(tmp_path / "long.py", "\n".join(lines))
+
+    summary_of("eval", "system-design", f"params.model={model}", NATIVE, "--out", tmp_path / "out")
+
+    with (tmp_path / "out" / "record.csv").open() as file:
+        times = [float(line.partition(",")[0]) for line in file if line[0].isdigit()]
+    assert times == [*range(0, 99001, 5), 99001]
+
+
+def test_a_title_that_the_font_lacks_gives_way_to_the_name(tmp_path):
+    pictures = []
+    for label in ("", ': "魚の数"'):
+        source = f"start = 0\nstop = 9\ndt = 1\nfish{label} = stock(5)\nd_fish = 1"
+        model, out = written(tmp_path / "sea.py", source), tmp_path / f"out{len(label)}"
+        summary_of("eval", "system-design", f"params.model={model}", NATIVE, "--out", out)
+        pictures.append((out / "trajectories.png").read_bytes())
+
+    assert pictures[0] == pictures[1]

@@ -1,5 +1,7 @@
 """Reading a user's record, holding rows out, and measuring a run against it."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from atoll import Rejected
 from atoll.tasks.bundled.system_design.design.distances import distances, scales_of
 from atoll.tasks.bundled.system_design.design.facts import MEASURES
 from atoll.tasks.bundled.system_design.design.observations import Observations, read_observations
+from atoll.tasks.bundled.system_design.design.preparing import _skeleton
 from atoll.tasks.bundled.system_design.design.settings import Settings
 from atoll.tasks.bundled.system_design.dynamics import Record, parse
 from atoll.tasks.loader import load_task
@@ -107,3 +110,28 @@ def test_several_columns_count_alike_whatever_their_units():
 )
 def test_turns_ignore_ripples(values, turns):
     assert MEASURES["turns"](np.arange(len(values)), np.array(values)) == turns
+
+
+def test_a_wide_record_finds_its_variables_in_a_large_model_at_once(tmp_path):
+    model = parse("start = 0\nstop = 9\ndt = 1\n" + "".join(f"v{n} = t\n" for n in range(4000)))
+    rows = [
+        ["time", *(f"V {n} (kg)" for n in range(3100, 4000))],
+        *([t] * 901 for t in "01234" * 5),
+    ]
+    (path := tmp_path / "wide.csv").write_text("\n".join(map(",".join, rows)))
+
+    began = time.process_time()
+    observed = read_observations(Settings.of(PARAMS | {"record": path}), model)
+
+    assert time.process_time() - began < 2
+    assert list(observed.columns) == [f"v{n}" for n in range(3100, 4000)]
+
+
+def test_headings_in_another_script_get_short_names():
+    columns = {chr(0x4E00 + n): np.arange(9.0) for n in range(500)}
+
+    model = parse(_skeleton(Observations(np.arange(9.0), columns)))
+
+    stocks = [variable for variable in model.recorded if variable.kind == "stock"]
+    assert [stock.label for stock in stocks] == list(columns)
+    assert [stock.name for stock in stocks[:4]] == ["x", "x_", "x_3", "x_4"]

@@ -2,7 +2,6 @@
 
 import io
 import textwrap
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
@@ -52,6 +52,11 @@ class Bar:
     title: str
     percent: float
     rivals: Sequence[float]
+
+
+def can_draw(text: str) -> bool:
+    font = get_font(findfont(FontProperties()))
+    return all(font.get_char_index(ord(letter)) for letter in "".join(text.split()))
 
 
 @mpl.rc_context(STYLE)
@@ -135,6 +140,5 @@ def _finished(figure: Figure) -> bytes:
     if len(named) > 1:
         figure.legend(named.values(), named, loc="outside upper right", ncols=len(named))
     picture = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
-        figure.savefig(picture, format="png", dpi=130)
+    figure.savefig(picture, format="png", dpi=130)
     return picture.getvalue()

@@ -148,7 +148,7 @@ def _variable_for(heading: str, model: Model) -> str | None:
     # A record that Atoll wrote has an apostrophe before a name that looks like a formula.
     spellings = (heading, UNIT.sub("", heading[:200]), heading.removeprefix("'"))
     variable = next(filter(None, (find(model, spelling) for spelling in spellings)), None)
-    return variable.name if variable and variable in model.recorded else None
+    return variable.name if variable and variable.is_recorded else None
 
 
 def _check_span(table: Table, time: Array, model: Model) -> None:

@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from importlib.util import find_spec
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ def _skeleton(observed: Observations) -> str:
     dt = 10.0 ** math.floor(math.log10(span / SKELETON_STEPS))
     stop = start + dt * math.ceil(span / dt - 1e-6)
     blocks = [f"start = {start!r}\nstop = {stop:.15g}\ndt = {dt:g}"]
-    training, taken = observed.of_split("search"), set[str]()
+    training, taken = observed.of_split("search"), {*RESERVED, *keyword.kwlist}
     for label in training.columns:
         name, values = _identifier(label, taken), training.of_column(label)[1]
         first, level = (values[0], np.median(values)) if len(values) else (0, 0)
@@ -115,9 +116,10 @@ def _skeleton(observed: Observations) -> str:
 def _identifier(label: str, taken: set[str]) -> str:
     name = re.sub(r"\W+", "_", label, flags=re.ASCII).strip("_")
     name = name if name[:1].isalpha() else f"x{name}"
-    while (family := {name, f"d_{name}", f"{name}_level", f"{name}_time"}) & (
-        taken | RESERVED | set(keyword.kwlist)
-    ):
-        name += "_"
+    # Headings in another script all come down to `x`.
+    for choice in chain([name, f"{name}_"], (f"{name}_{serial}" for serial in count(3))):
+        family = {choice, f"d_{choice}", f"{choice}_level", f"{choice}_time"}
+        if taken.isdisjoint(family):
+            break
     taken |= family
-    return name
+    return choice

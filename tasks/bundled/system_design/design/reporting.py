@@ -9,7 +9,7 @@ from .aim import SPLITS
 from .changes import Change
 from .facts import measure
 from .language import Model, Record, parse
-from .showing import pictures, plots, shown_variables
+from .showing import legible, pictures, plots, shown_variables
 from .study import Study, faults_rejected
 from .words import percent_change, signed, text
 
@@ -97,7 +97,7 @@ def _bars(changes: Sequence[Change], rivals: Sequence[Sequence[Change]]) -> list
     drawable = [change for change in changes if 0 < abs(change.largest) < float("inf")]
     return [
         plots.Bar(
-            change.variable.label,
+            legible(change.variable, change.variable.label),
             change.largest,
             [_largest(rival, change.variable.name) for rival in rivals],
         )

@@ -18,9 +18,11 @@ if TYPE_CHECKING:
 else:
     import plots
 
-__all__ = ["pictures", "plots", "shown_variables"]
+__all__ = ["legible", "pictures", "plots", "shown_variables"]
 
 MOST_PANELS = 12
+MOST_CELLS = 2_000_000
+"""Of a CSV file. Two such files fit in the evaluator's reply."""
 FORMULA_MARKS = ("=", "+", "-", "@")
 
 
@@ -36,7 +38,7 @@ def pictures(study: Study, model: Model, rivals: Sequence[Model] = ()) -> dict[s
             seen, held_out = study.aim.points(name)
             panels.append(
                 plots.Panel(
-                    title=titled(variable, study.aim.context.initial),
+                    title=legible(variable, titled(variable, study.aim.context.initial)),
                     after=after.columns[name],
                     before=before.columns[name] if before else None,
                     rivals=[run.columns[name] for run in others if name in run.columns],
@@ -63,8 +65,17 @@ def as_csv(model: Model, record: Record) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet)
     writer.writerow(["time", *(_inert(variable.label) for variable in model.recorded)])
-    writer.writerows(np.column_stack([record.time, *record.columns.values()]).tolist())
+    count = len(record.time)
+    rows = [*range(0, count - 1, math.ceil(count * (1 + len(record.columns)) / MOST_CELLS)), -1]
+    table = np.column_stack([record.time, *record.columns.values()])
+    writer.writerows(table[row].tolist() for row in rows)
     return sheet.getvalue()
+
+
+def legible(variable: Variable, title: str) -> str:
+    """The title, or the next best name where the font would draw it as boxes."""
+    names = (title, variable.label, variable.name)
+    return next(filter(plots.can_draw, names), f"the variable on line {variable.line}")
 
 
 def _inert(label: str) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from string import Template
 
@@ -15,17 +16,21 @@ LISTED = 30
 
 def find(model: Model, name: str) -> Variable | None:
     """By name or label: exactly, or else whatever the case, spaces and underscores."""
-    for spelling in (str, _folded):
-        for variable in model.variables.values():
-            if spelling(name) in (spelling(variable.name), spelling(variable.label)):
-                return variable
-    return None
+    exact, folded = _by_spelling(model)
+    return exact.get(name) or folded.get(_folded(name))
+
+
+@lru_cache(maxsize=1)
+def _by_spelling(model: Model) -> tuple[dict[str, Variable], dict[str, Variable]]:
+    """Of two variables with one spelling, the first in the source has it."""
+    pairs = [(name, v) for v in reversed([*model.variables.values()]) for name in (v.name, v.label)]
+    return dict(pairs), {_folded(name): variable for name, variable in pairs}
 
 
 def recorded(model: Model, name: str, key: str) -> str:
     """Return the model's own name for a variable that `params.<key>` wants the values of."""
     variable = find(model, name)
-    if variable is None or variable not in model.recorded:
+    if variable is None or not variable.is_recorded:
         known = listed(variable.label for variable in model.recorded)
         raise Rejected(f"params.{key}: the model records no {name!r}. It has: {known}.")
     return variable.name

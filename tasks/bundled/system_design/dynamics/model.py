@@ -59,6 +59,10 @@ class Variable:
     points: Points = ()
     interpolation: str = "linear"
 
+    @property
+    def is_recorded(self) -> bool:
+        return self.kind not in ("table", "derivative")
+
     def error(self, problem: str) -> ModelError:
         known_as = "" if self.label == self.name else f" ({self.label!r})"
         return ModelError(f"line {self.line}: {self.name}{known_as} {problem}")
@@ -73,7 +77,7 @@ class Model:
     @property
     def recorded(self) -> list[Variable]:
         """The variables that get a column in the record."""
-        return [v for v in self.variables.values() if v.kind not in ("table", "derivative")]
+        return [v for v in self.variables.values() if v.is_recorded]
 
 
 @dataclass(frozen=True, eq=False)
