@@ -1,5 +1,7 @@
 """Pruning, the verdict on a known equation, and the ways in which an equation is written out."""
 
+import time
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -54,6 +56,16 @@ def test_a_small_term_stays_if_the_rows_show_it(small, noise, count):
     assert size(prune(fitted("a*x + b*z", rows), rows).equation) == 7
 
 
+def test_the_longest_equation_is_pruned_well_within_the_time_limit():
+    rng, names = np.random.default_rng(0), [f"x{n}" for n in range(37)]
+    rows = rng.normal(size=(38, 200))
+    rows[0] = 2 * rows[1] + 3
+    long = fit(parse(" + ".join(["c", *(f"k{name}*{name}" for name in names)]), names), rows)
+    began = time.thread_time()
+    assert size(prune(long, rows).equation) == 5
+    assert time.thread_time() - began < 20
+
+
 def test_an_equation_that_is_wild_on_one_row_is_not_as_good():
     rows = rows_of("3*x", noise=0.05)
     wild = fitted(f"3*x + where(x < {np.sort(rows[1])[1]}, 1000, 0)", rows)
@@ -79,6 +91,28 @@ def test_an_equation_that_is_wild_on_one_row_is_not_as_good():
 def test_verdicts(truth, found, expected, noise):
     rows = rows_of(truth, noise)
     assert verdict(fitted(found, rows), fitted(truth, rows), rows) == expected
+
+
+@pytest.mark.parametrize(
+    ("truth", "found", "expected"),
+    [
+        ("3 + (x - 1.7e9)/300", "a*x + b", "exact"),
+        ("15 + 4*sin(0.05*x + 1)", "a + b*sin(w*x + p)", "exact"),
+        ("15*exp((1.7e9 - x)/200)", "exp(a*x + b)", "exact"),
+        ("5/(1 + exp((1700000300 - x)/60))", "a/(1 + exp(b*x + c))", "exact"),
+        ("5*tanh((x - 1700000300)/60)", "a*tanh(x/b - c)", "exact"),
+        ("5*tanh((x - 1700000300)/60)", "a*tanh(c - b*x)", "exact"),
+        ("15 + 4*sin(0.05*x + 1) + 1e-3*z", "a + b*sin(w*x + p)", "not recovered"),
+        ("exp((x - 1.7e9)/9000)", "a*x + b", "not recovered"),
+    ],
+)
+def test_verdicts_on_ten_minutes_of_unix_times(truth, found, expected):
+    rows = rows_of("x")
+    rows[1] = 1.7e9 + 170 * rows[1]
+    clean = predict(parse(truth, NAMES), rows[1:])
+    rows[0] = clean + np.random.default_rng(0).normal(0, 0.01 * clean.std(), len(clean))
+    winner = prune(fitted(found, rows), rows)
+    assert verdict(winner, fitted(truth, rows), rows) == expected
 
 
 leaves = st.sampled_from([Node(INPUT, (), 0), Node(INPUT, (), 1), *map(number, (-1.5, 2, 0.3))])

@@ -196,3 +196,11 @@ async def test_latex_has_as_many_digits_as_the_equation_needs(tmp_path):
         files = await lab.report(program("(x - 1234567)**2"))
     assert "x - 1234567" in files["equation.txt"].decode()
     assert "x - 1234567" in files["equation.tex"].decode()
+
+
+async def test_pictures_use_stand_ins_for_names_that_their_font_lacks(tmp_path):
+    table = save(tmp_path / "rates.csv", rows_of("3*x + z"), "速度,温度 (K),x1")
+    async with lab_for("equation", "native", f"params.data={table}", "params.target=速度") as lab:
+        files = await lab.report(lab.task.program)
+    assert files["equation.txt"].decode().startswith("速度 = 3*温度")
+    assert "y is 速度, x1_2 is 温度." in files["summary.txt"].decode()

@@ -30,6 +30,7 @@ splits: [search, validation, test, ood]
 public:
   - fitter.py
   - discovery/__init__.py
+  - discovery/centring.py
   - discovery/constants.py
   - discovery/descent.py
   - discovery/expression.py

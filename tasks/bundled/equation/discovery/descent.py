@@ -4,7 +4,7 @@ Parameters that enter linearly are solved for exactly, so only the others have t
 A batch of points is an array with a row for each point and a column for each parameter.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,6 @@ from .expression import PARAM, SUMS, Array, Node, compute, indices
 CELLS_AT_ONCE = 32_768
 """Points times rows in one step. Larger arrays would fall out of the processor's cache."""
 RIDGE = 1e-13
-NONLINEAR = 2
 
 
 class Problem:
@@ -99,26 +98,32 @@ def _solve(columns: Array, residuals: Array, damping: Array) -> Array:
 
 def _linear_params(equation: Node, used: Sequence[int]) -> list[int]:
     """A large set of parameters in which the equation is linear, all at once."""
+    clashes: dict[int, set[int]] = {index: set() for index in used}
+    _note_clashes(equation, clashes)
+    able = [index for index in used if index not in clashes[index]]
 
     def grown_from(first: int) -> list[int]:
-        chosen: list[int] = []
-        for index in dict.fromkeys([first, *used]):
-            if _degree(equation, [*chosen, index]) < NONLINEAR:
-                chosen.append(index)
+        chosen: set[int] = set()
+        for index in [first, *able] if first in able else able:
+            if clashes[index].isdisjoint(chosen):
+                chosen.add(index)
         return sorted(chosen)
 
     return max(map(grown_from, used), key=len, default=[])
 
 
-def _degree(node: Node, params: Collection[int]) -> int:
-    if not node.args:
-        return int(node.op == PARAM and node.value in params)
-    degrees = [_degree(arg, params) for arg in node.args]
+def _note_clashes(node: Node, clashes: dict[int, set[int]]) -> set[int]:
+    """Return its parameters. Two clash in a product; one that enters nonlinearly, with itself."""
+    if node.op == PARAM:
+        return {int(node.value)}
+    inner = [_note_clashes(arg, clashes) for arg in node.args]
     if node.op == "multiply":
-        return sum(degrees)
-    is_linear = (
-        node.op in (*SUMS, "negative")
-        or (node.op == "divide" and not degrees[1])
-        or (node.op == "where" and not degrees[0])
-    )
-    return max(degrees) if is_linear else NONLINEAR * any(degrees)
+        for ours, theirs in (inner, inner[::-1]):
+            for index in ours:
+                clashes[index] |= theirs
+    elif node.op not in (*SUMS, "negative"):
+        for index in set[int]().union(
+            *{"divide": inner[1:], "where": inner[:1]}.get(node.op, inner)
+        ):
+            clashes[index].add(index)
+    return set[int]().union(*inner)

@@ -62,9 +62,10 @@ def number(value: float) -> Node:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    yield node
-    for arg in node.args:
-        yield from walk(arg)
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += node.args[::-1]
 
 
 def size(node: Node) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from atoll import Rejected
 
 from . import starts
+from .centring import Centred
 from .descent import Problem
 from .expression import Array, Node, predict
 
@@ -33,10 +34,10 @@ class Fit(NamedTuple):
 
 def fit(equation: Node, rows: Array, seed: int = 0, rounds: int = MAX_ROUNDS) -> Fit:
     """Search on a sample of `rows`, which hold the target and then the inputs; polish on all."""
-    problem = Problem(equation, rows)
+    problem, centred = Problem(equation, rows), Centred(equation, rows[1:])
     with np.errstate(all="ignore"):
         found = (
-            _Search(equation, rows, seed).run(rounds)
+            list(map(centred.as_written, _Search(centred.equation, rows, seed).run(rounds)))
             if problem.searched
             else [np.ones(problem.width)]
         )
@@ -52,9 +53,11 @@ def fit(equation: Node, rows: Array, seed: int = 0, rounds: int = MAX_ROUNDS) ->
 
 def polish(start: Fit, rows: Array, steps: int, tolerance: float = 1e-11) -> Fit:
     """Descend to the nearest minimum."""
+    centred = Centred(start.equation, rows[1:])
     with np.errstate(all="ignore"):
-        points, _ = Problem(start.equation, rows).descend(start.params[None], steps, tolerance)
-    return Fit(start.equation, points[0])
+        point = centred.as_centred(start.params)
+        points, _ = Problem(centred.equation, rows).descend(point[None], steps, tolerance)
+        return Fit(start.equation, centred.as_written(points[0]))
 
 
 def sample(rows: Array, count: int) -> Array:

@@ -45,7 +45,7 @@ def variables_for(columns: Sequence[str], given: Mapping[str, Any]) -> list[Vari
     for index, column in enumerate(columns):
         detail = details.get(index, {})
         texts = (detail.get("description") or "", detail.get("unit") or _split_unit(column)[1])
-        name = _unused(_identifier(column) or "x", {variable.name for variable in variables})
+        name = unused(_identifier(column) or "x", {variable.name for variable in variables})
         variables.append(Variable(name, column, *(" ".join(str(text).split()) for text in texts)))
     return variables
 
@@ -63,7 +63,7 @@ def _identifier(column: str) -> str:
     return name if not name or name.isidentifier() else f"x_{name}"
 
 
-def _unused(name: str, taken: set[str]) -> str:
+def unused(name: str, taken: set[str]) -> str:
     if keyword.iskeyword(name) or name in RESERVED:
         name += "_"
     numbered = (f"{name.rstrip('_')}_{serial}" for serial in range(2, len(taken) + 3))

@@ -32,6 +32,7 @@ def report(candidate: Candidate, context: Context) -> dict[str, str | bytes]:
     commits = [finalist.id for finalist in finalists if finalist.files == candidate.files]
     winner = next(entry for entry in field if entry.commit in commits)
     fitted, judged_on = winner.fitted, judging_split(dataset)
+    pictured = plots.legible(dataset)
     result: dict[str, Any] = {
         "formula": _formula(fitted, dataset),
         "latex": as_latex(fitted, dataset.target, dataset.inputs, _digits(fitted, dataset)),
@@ -41,7 +42,7 @@ def report(candidate: Candidate, context: Context) -> dict[str, str | bytes]:
         "truth": dataset.truth,
         "verdict": _verdict(fitted, dataset),
         "variables": [variable._asdict() for variable in dataset.variables],
-        "notes": dataset.notes,
+        "notes": [*dataset.notes, *_stand_ins(dataset, pictured)],
     }
     return {
         "summary.txt": "\n".join(_summary(result, dataset)) + "\n",
@@ -50,7 +51,7 @@ def report(candidate: Candidate, context: Context) -> dict[str, str | bytes]:
         "equation.py": _module(fitted, dataset),
         "result.json": json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False) + "\n",
         "front.csv": _front_table(winner, field, dataset),
-        **plots.draw(dataset, winner, field, result["formula"], judged_on),
+        **plots.draw(pictured, winner, field, _formula(fitted, pictured), judged_on),
     }
 
 
@@ -113,8 +114,14 @@ def _summary(result: Mapping[str, Any], dataset: Dataset) -> Iterator[str]:
         yield f"{plots.SPLITS[split][0]:<14}{scores['rows']:>9,}{nmse:>12}{shares}"
     if result["verdict"]:
         yield f"\nAgainst the true equation, {result['truth']}: {result['verdict']}."
-    if dataset.notes:
-        yield "\n".join(["", *dataset.notes])
+    if result["notes"]:
+        yield "\n".join(["", *result["notes"]])
+
+
+def _stand_ins(dataset: Dataset, pictured: Dataset) -> list[str]:
+    pairs = zip(dataset.variables, pictured.variables, strict=True)
+    key = ", ".join(f"{new.name} is {old.name}" for old, new in pairs if new.name != old.name)
+    return [f"The pictures' font lacks some letters, so there {key}."] if key else []
 
 
 def _legend(variable: Variable) -> tuple[str, str]:
