@@ -5,8 +5,8 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
 from functools import cached_property
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
