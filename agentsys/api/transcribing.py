@@ -76,6 +76,10 @@ class _Module:
             table = symtable.symtable(source, name, "exec")
         except (OSError, TypeError, SyntaxError):
             raise self._error(name, "has no source to be read. Put it in a file") from None
+        if hasattr(value, "__wrapped__") and not source.startswith("@"):
+            raise self._error(
+                name, "is wrapped after its `def`. Wrap it with `@`, or where it is used"
+            )
         scope = _scope(inspect.unwrap(value))
         outside = set(_outside_names(table)) & scope.keys() - {name}
         for used in sorted(outside):
@@ -88,16 +92,8 @@ class _Module:
             return ", ".join(self._literal(name, item) for item in values)
 
         match value:
-            case np.ndarray() | np.generic() if value.dtype.kind in "biufcSUmM":
-                self._imports.append("import numpy")
-                is_long = self._role == "evaluator" and value.size > LONGEST_LITERAL
-                if is_long or value.dtype.kind in "mM":
-                    self._imports.append("import base64")
-                    content = f"base64.b64decode({base64.b64encode(value.tobytes())!r})"
-                    array = f"numpy.frombuffer({content}, {value.dtype.str!r}).copy()"
-                else:
-                    array = f"numpy.array({items([value.tolist()])}, {value.dtype.str!r})"
-                return f"{array}.reshape({value.shape})[()]"
+            case np.ndarray() | np.generic() if value.dtype.kind in "biufcSUmMO":
+                return f"{self._array(name, value)}.reshape({value.shape})[()]"
             case _ if _is_pandas(value, "Series"):
                 return f"{items([value.to_frame()])}.iloc[:, 0].rename({items([value.name])})"
             case _ if _is_pandas(value, "DataFrame") and "category" not in map(str, value.dtypes):
@@ -118,6 +114,19 @@ class _Module:
                 return f"{{{', '.join(f'{items([k])}: {items([v])}' for k, v in value.items())}}}"
         raise self._uncarried(name, value)
 
+    def _array(self, name: str, value: Any) -> str:
+        if np.ma.isMaskedArray(value):
+            raise self._error(name, "holds a masked array. Use its `.filled()` or `.compressed()`")
+        self._imports.append("import numpy")
+        if value.dtype.kind == "O":
+            return f"numpy.fromiter({self._literal(name, value.ravel().tolist())}, object)"
+        has_no_literals = value.dtype.kind in "mMc" or value.dtype.char == "g"
+        if has_no_literals or (self._role == "evaluator" and value.size > LONGEST_LITERAL):
+            self._imports.append("import base64")
+            content = f"base64.b64decode({base64.b64encode(value.tobytes())!r})"
+            return f"numpy.frombuffer({content}, {value.dtype.str!r}).copy()"
+        return f"numpy.array({self._literal(name, value.tolist())}, {value.dtype.str!r})"
+
     def _uncarried(self, name: str, value: object) -> SpecError:
         return self._error(
             name,
@@ -135,12 +144,13 @@ def _is_pandas(value: object, kind: str) -> bool:
 
 
 def _by_column(frame: Any) -> dict[str, Any]:
-    """What `to_dict("tight")` gives, but with an array for each column that can be one."""
+    """What `to_dict("tight")` gives, but with an array for each column."""
 
     def cells(series: Any) -> Any:
         if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
             return series.to_numpy()
-        return list(series.reset_index(drop=True).to_dict().values())
+        # From a list, pandas would make floats of whole numbers beside a gap, and round them.
+        return np.fromiter(series.reset_index(drop=True).to_dict().values(), object)
 
     return {
         "index": cells(frame.index.to_series()),
@@ -157,9 +167,14 @@ def _is_named(value: object) -> bool:
     return named and not isinstance(value, MethodType)
 
 
+def _answers_to_its_name(value: Any) -> bool:
+    """A wrapper, such as `np.vectorize(math.sqrt)`, takes the name of what it wraps."""
+    return getattr(sys.modules.get(value.__module__), value.__name__, None) is value
+
+
 def _origin(value: Any) -> tuple[str, str] | None:
     """The module that it can be imported from, and its name there."""
-    if _is_named(value) and hasattr(sys.modules.get(value.__module__), value.__name__):
+    if _is_named(value) and _answers_to_its_name(value):
         return value.__module__, value.__name__
     # Such as `random.random`, `scipy.special.erf` and `scipy.stats.norm`, which do not say.
     exports = (

@@ -1,4 +1,5 @@
 import asyncio
+import functools
 import math
 import os
 import random
@@ -149,6 +150,17 @@ def test_frames_keep_dates_gaps_and_any_index(rows, index):
     pd.testing.assert_frame_equal(carried(frame)[0], frame, check_index_type=bool(rows))
 
 
+@pytest.mark.parametrize("dtype", ["Int64", object])
+def test_long_whole_numbers_beside_a_gap_are_not_rounded(dtype):
+    assert carried(pd.Series([2**60 + 1, None], dtype=dtype))[0].tolist()[0] == 2**60 + 1
+
+
+@pytest.mark.parametrize("dtype", [complex, np.longdouble, object])
+def test_arrays_of_rarer_types_are_carried(dtype):
+    array = np.arange(6).astype(dtype).reshape(2, 3) / 7
+    np.testing.assert_array_equal(carried(array)[0], array, strict=True)
+
+
 def test_a_frame_with_two_columns_of_one_name_is_refused():
     with pytest.raises(atoll.SpecError, match="two columns of one name"):
         carried(pd.DataFrame([[1.5, 2]], columns=["x", "x"]))
@@ -172,6 +184,24 @@ def test_what_a_library_exports_is_imported_from_it(value):
 def test_what_cannot_be_imported_is_refused(value, message):
     with pytest.raises(atoll.SpecError, match=message):
         carried(value)
+
+
+def halve(x):
+    return x / 2
+
+
+@pytest.mark.parametrize(
+    "wrapper", [np.vectorize(math.sqrt), np.vectorize(halve), functools.cache(halve)]
+)
+def test_a_wrapper_is_not_taken_for_the_function_whose_name_it_has(wrapper):
+    with pytest.raises(atoll.SpecError, match=r"holds a vectorize|is wrapped after its `def`"):
+        carried(wrapper)
+
+
+@pytest.mark.parametrize("size", [2, 20_000])
+def test_a_masked_array_is_refused_rather_than_filled(size):
+    with pytest.raises(atoll.SpecError, match="holds a masked array"):
+        carried(np.ma.masked_less(np.arange(size) / 2, 0.1))
 
 
 def test_a_submodule_that_a_function_uses_is_imported():
