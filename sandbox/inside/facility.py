@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import cache_from_source
 
-from atoll.sandbox.inside.folders import Shared, walk
+from atoll.sandbox.inside.clock import Clock
+from atoll.sandbox.inside.folders import Shared, require_room, walk
 from atoll.sandbox.inside.guard import Guard
 from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.mounts import admit_to_container
@@ -25,6 +26,8 @@ class Facility:
     def __init__(self, settings: Settings) -> None:
         self.root = settings["root"]
         self.mounts = [Mount(**fields) for fields in settings["mounts"]]
+        self.clocks: set[Clock] = set()
+        """One for each job that has begun and not ended."""
         self._settings = settings
         self._in_container = settings["kind"] == "docker"
         self._guard = Guard() if settings["kind"] == "native" else None
@@ -50,6 +53,11 @@ class Facility:
 
     def new_shared(self) -> Shared:
         return Shared(self.root, next(self._editions), by_user_id=self._in_container)
+
+    def require_room_to_share(self) -> None:
+        """A job that fills the disk would fail those beside it, so all are to be run again."""
+        if sum(not clock.is_paused for clock in self.clocks) > 1:
+            require_room(self.root)
 
     def keep(self, task: asyncio.Task[None]) -> asyncio.Task[None]:
         """Hold on to a task, and make its failure the supervisor's."""

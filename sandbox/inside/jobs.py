@@ -39,6 +39,7 @@ class RunningJob:
         for server in [self._facility.server(one["compartment"], one["lean"]) for one in orders]:
             await server.warm.wait()
         self._clock.resume()
+        self._facility.clocks.add(self._clock)
         await self._process.run()
         if self._serving is not None:
             self._serving.cancel()
@@ -46,6 +47,7 @@ class RunningJob:
             candidate.stop()
         for _, running in self._candidates.values():
             await running
+        self._facility.clocks.remove(self._clock)
         self._shared.release()
         require_room(self._facility.root)  # Its own files are gone by now.
         return self._process.ending, self._process.value, self._process.files

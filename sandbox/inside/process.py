@@ -71,6 +71,7 @@ class Process:
                 self._running = None
             seconds = self._clock.seconds() - began
             self._read_the_rest()
+            facility.require_room_to_share()
             if not self._exceeded and meter.left_too_much():
                 self._exceeded = "disk_mb"
             self.files = area.collect() if self._order["collect"] else None
@@ -107,6 +108,7 @@ class Process:
 
     def _round(self, meter: Meter, tree: Tree, number: int) -> None:
         began = time.thread_time()
+        self._facility.require_room_to_share()
         if self._clock.seconds() > self.limits.seconds:
             self.stop("seconds")
         elif not self._is_stopped:

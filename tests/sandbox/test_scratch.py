@@ -1,5 +1,6 @@
 """A temporary folder that is full, or that forbids running programs."""
 
+import asyncio
 import os
 import subprocess
 import tempfile
@@ -73,6 +74,27 @@ async def test_a_job_that_fills_the_disk_by_itself_fails_alone(temporary):
     async with open_sandbox(Venue("native").setup()) as sandbox:
         assert "No space left" in (await sandbox.run(greedy)).ending.output
         assert await value_of(sandbox, "result = 1") == 1
+
+
+async def test_a_job_that_fills_the_disk_does_not_fail_one_beside_it(temporary):
+    temporary()
+    greedy = job(f"""
+        try:
+            open('file', 'wb').write(bytes({SIZE_MB} << 20))
+        finally:
+            time.sleep(0.6)
+    """)
+    modest = job("""
+        time.sleep(0.3)
+        try:
+            result = open('file', 'wb').write(bytes(1 << 20))
+        finally:
+            time.sleep(0.8)
+    """)
+    async with open_sandbox(Venue("native").setup()) as sandbox:
+        failed, passed = await asyncio.gather(sandbox.run(greedy), sandbox.run(modest))
+    assert "No space left" in failed.ending.output
+    assert passed.value == 1 << 20
 
 
 async def nothing(_):
