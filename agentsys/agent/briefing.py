@@ -1,10 +1,10 @@
 """What an agent is told about the search. It draws on the `search` split alone."""
 
 from functools import cache
-from itertools import islice
+from itertools import accumulate, islice
 
 from atoll.agentsys.agent.browsing import Excerpt
-from atoll.agentsys.agent.prompting import render
+from atoll.agentsys.agent.prompting import clip, render
 from atoll.agentsys.agent.references import describe
 from atoll.agentsys.agent.station import Station
 from atoll.agentsys.agent.workspace import Workspace
@@ -78,8 +78,11 @@ class Briefer:
         news = [
             hint for hint in self._state.hints[heard:] if hint.island in (None, self._island.id)
         ]
-        # Where they do not all fit, the newest matter most.
-        return render("hint", hints=news)[-self._station.source_limit // 2 :] if news else ""
+        room = self._station.source_limit // 2
+        # Where they do not all fit, the newest matter most. Part of one could say the opposite.
+        sizes = accumulate(len(render("hint", hints=[hint])) + 1 for hint in reversed(news))
+        fitting = sum(size <= room for size in sizes) or 1
+        return clip(render("hint", hints=news[-fitting:]), room) if news else ""
 
     def feedback(self, commit: Commit, *, migrants_arrived: bool) -> str:
         elites = self._history.archive.elites(self._island.id)[:3]

@@ -39,6 +39,7 @@ class Search:
         self._ended = asyncio.Queue[asyncio.Task[None]]()
         self._out_of_budget: Halt | None = None
         self._fruitless = Counter[int]()
+        self._why_fruitless = ""
         self._first_commit = len(run.state.history.commits)
         self._exported: Commit | None = None
 
@@ -65,8 +66,8 @@ class Search:
         if self._out_of_budget or not self._committer.has_room:
             return self._out_of_budget or Halt("commits")
         if FRUITLESS_TURNS in self._fruitless.values():
-            advice = "`atoll log` shows what the model said; it may be unable to call tools."
-            return Halt("fruitless", f"Turn after turn ended without a commit. {advice}")
+            detail = f"Turn after turn ended without a commit. {self._why_fruitless}"
+            return Halt("fruitless", detail)
         return Halt("policy")
 
     async def _work(self) -> None:
@@ -118,6 +119,7 @@ class Search:
         self._run.record(TurnEnded(island=island, cost=cost))
         self._fruitless[island] = 0 if turn.commits else self._fruitless[island] + 1
         if self._fruitless[island] == FRUITLESS_TURNS:
+            self._why_fruitless = _likely_cause(turn)
             text = f"Island {island} stops: {FRUITLESS_TURNS} turns in a row made no commit."
             self._run.record(Noted(text=text))
         self._export()
@@ -147,3 +149,14 @@ class Search:
                 "evaluator",
                 f"The evaluator failed on {limit} commits in a row:\n{latest[-1].grade.detail}",
             )
+
+
+def _likely_cause(fruitless: Turn) -> str:
+    if 2 * fruitless.cut_off_replies > fruitless.replies:
+        return "Most replies were cut off at the output limit. Raise model.max_output_tokens."
+    if 3 * fruitless.compactions > fruitless.replies:
+        return (
+            "The model's window filled every few replies, so the agent kept starting again. "
+            "Use a model with a larger window."
+        )
+    return "`atoll log` shows what the model said; it may be unable to call tools."

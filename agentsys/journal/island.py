@@ -34,6 +34,8 @@ class Turn:
     replies: int = 0
     idle_replies: int = 0
     """Replies in a row without a tool call."""
+    cut_off_replies: int = 0
+    compactions: int = 0
     analyses: int = 0
     """Since the last commit."""
     announced: bool = False
@@ -48,11 +50,13 @@ class Turn:
             case "reply":
                 agent.last_message = seq
                 self.replies += 1
+                self.cut_off_replies += event.ending == "cut_off"
                 self.idle_replies = 0 if event.message.calls else self.idle_replies + 1
             case "tool_result":
                 agent.last_message = seq
             case "compaction":
                 agent.notebook, agent.notebook_seq = event.notebook, seq
+                self.compactions += 1
             case "workspace":
                 agent.workspace, agent.workspace_seq = event.files, seq
             case "analysis":

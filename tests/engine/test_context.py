@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.model_server import PROTOCOLS, Fail, ModelServer, Say
 from tests.support.runs import NATIVE, atoll, climber, events_of, search, summary_of
+from tests.support.tasks import write_task
 
 WORDY = {"analyses": 3, "code": "print('0123456789 ' * 2000)", "reasoning": "Hm."}
 
@@ -118,4 +119,32 @@ def test_more_hints_than_the_window_holds_keep_the_newest(task):
         assert summary_of("resume", done.run, "budget.commits=2")["commits"] == 2
 
     assert server.overflows == 0
-    assert server.requests[0].messages[-1].text.endswith("number 11")
+    hint = server.requests[0].messages[-1].text
+    assert hint.startswith("The person running this search says: advice")
+    assert hint.endswith("number 11") and "characters cut" in hint
+
+
+def test_a_long_name_of_a_metric_does_not_fill_the_window(tmp_path):
+    evaluator = "def evaluate(c, split):\n    return {'score': c.call('f', 1), 'm' * 50_000: 1}"
+    words = ["model.context_tokens=8192", "budget.commits=2"]
+
+    done = search(write_task(tmp_path / "task", evaluator), climber(), *words, context_tokens=8192)
+
+    assert done.server.overflows == 0
+
+
+def test_a_run_that_is_fruitless_for_want_of_a_larger_window_says_so(task):
+    words = ["model.context_tokens=2500", "search.analyses_per_commit=1"]
+    reply = Say("So. " * 500, [("read", {"path": "program.py"})])
+
+    done = search(task, lambda _: reply, *words, status=1)
+
+    assert "Use a model with a larger window" in done.summary["stop_detail"]
+
+
+def test_a_run_that_is_fruitless_for_want_of_longer_replies_says_so(task):
+    words = ["search.mode=one-shot", "model.max_output_tokens=300"]
+
+    done = search(task, lambda _: Say(f"```\n{'x = 1; ' * 1000}\n```"), *words, status=1)
+
+    assert "Raise model.max_output_tokens" in done.summary["stop_detail"]
