@@ -1,6 +1,7 @@
 """The end of a run: pick the winner on fresh evaluations, and find out how good it really is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from heapq import nlargest
 
 from atoll.agentsys.engine.noise import clearly_higher, interval
@@ -17,7 +18,10 @@ from atoll.tasks.results import Ancestor, Evaluation, EvaluatorError, Finalist
 Draws = list[Evaluation]
 
 LINEAGE_BYTES, FIELD_BYTES = 32_000_000, 48_000_000
-"""Together they are well within what one message to the sandbox can hold."""
+MESSAGE_BYTES = 96_000_000
+"""Of both. The rest of a message to the sandbox is for the winner and the start."""
+ENTRY_BYTES = 64
+"""Added for each file and metric, since a message also holds only so many items."""
 
 
 class Finale:
@@ -76,12 +80,15 @@ class Finale:
         ranked = sorted(finalists, key=lambda finalist: -self._objective.fitness(finalist.score))
         fitting = {START, *_those_that_fit(ranked)}
         self._field = [finalist for finalist in finalists if finalist.id in fitting]
+        is_too_large = sum(map(_size_of, self._field)) > MESSAGE_BYTES
+        if is_too_large:
+            self._field = [replace(finalist, artifacts={}) for finalist in self._field]
         if not self._lab.selects:
             return self._history.commits[ranked[0].id]
-        if len(self._field) < len(finalists):
+        if is_too_large or len(self._field) < len(finalists):
             self._note(
-                f"`select` gets {len(self._field)} of the {len(finalists)} finalists: "
-                "the programs and artifacts of all would be too large to send."
+                f"`select` gets {len(self._field)} of the {len(finalists)} finalists"
+                f"{', without their artifacts' * is_too_large}: more would be too large to send."
             )
         return self._history.commits[await self._lab.select(self._field)]
 
@@ -94,17 +101,20 @@ class Finale:
         wanted = {(commit.id, split): commit for commit in commits for split in splits}
         was_noisy = self._noisy
         repeats = self._objective.repeats if was_noisy else 1
-        await together(
+        drawing = (
             self._draw_once(commit, key[1])
             for key, commit in wanted.items()
             for _ in range(repeats - len(self._draws.setdefault(key, [])))
         )
+        await together(drawing, self._scorer.at_once)
         if self._noisy and not was_noisy:
             await self._draw(commits, splits)
 
     async def _draw_once(self, commit: Commit, split: str) -> None:
         draw = await self._scorer.evaluate(self._program(commit), split)
-        self._draws[commit.id, split].append(draw)
+        draws = self._draws[commit.id, split]
+        # Only the last one's artifacts are ever used.
+        draws[:] = [*(replace(earlier, artifacts={}) for earlier in draws), draw]
         if split == "search" and draw.score is not None and commit.score is not None:
             self._noisy |= differ([draw.score, commit.score])
 
@@ -133,12 +143,12 @@ class Finale:
 
     def _lineage(self, winner: Commit) -> list[Ancestor]:
         """The start, then as many of the winner's nearest ancestors as fit, then the winner."""
-        line, room = [], LINEAGE_BYTES
+        line, room = [], min(LINEAGE_BYTES, MESSAGE_BYTES - sum(map(_size_of, self._field)))
         for commit in reversed(self._history.line(winner.id, len(self._history.commits))):
-            if room <= 0 and commit.id != START:
+            if room <= 0 and commit.id not in (START, winner.id):
                 continue
             grade, program, message = commit.grade, self._program(commit), commit.event.message
-            room -= sum(map(len, [*program.values(), message, grade.feedback]))
+            room -= _size(program) + len(message) + len(grade.feedback)
             line.append(Ancestor(commit.id, program, message, grade.score, grade.feedback))
         return line[::-1]
 
@@ -155,9 +165,18 @@ class Finale:
 def _those_that_fit(ranked: Sequence[Finalist]) -> Iterator[int]:
     room = FIELD_BYTES
     for finalist in ranked:
-        room -= sum(map(len, [*finalist.program.values(), *finalist.artifacts.values()]))
+        room -= _size_of(finalist)
         if room >= 0 or finalist is ranked[0]:
             yield finalist.id
+
+
+def _size_of(finalist: Finalist) -> int:
+    return _size(finalist.program) + _size(finalist.artifacts) + _size(finalist.metrics)
+
+
+def _size(entries: Mapping[str, object]) -> int:
+    contents = sum(len(value) for value in entries.values() if isinstance(value, bytes))
+    return contents + sum(ENTRY_BYTES + len(name) for name in entries)
 
 
 def _estimate(draws: Draws) -> Estimate:

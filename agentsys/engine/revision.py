@@ -60,7 +60,8 @@ async def rescore(run: Run, task: Task, scorer: Scorer) -> None:
         raise SpecError("rescore: the objective or the splits have changed. Start a new run.")
     start, *others = history.by_fingerprint.values()
     first = await scorer.grade_start(run.journal.files(start.event.files))
-    rest = await together(scorer.grade_once(run.journal.files(c.event.files)) for c in others)
+    grading = (scorer.grade_once(run.journal.files(c.event.files)) for c in others)
+    rest = await together(grading, scorer.at_once)
     by_id = {start.id: first} | {c.id: grade for c, grade in zip(others, rest, strict=True)}
     originals = (c.id if c.copy_of is None else c.copy_of for c in history.commits)
     with run.journal.transaction():

@@ -18,12 +18,21 @@ from atoll.tasks.results import Evaluation
 CONFIRMATIONS = 3
 """Fresh evaluations of a would-be best, where scores are noisy."""
 
+QUEUED_BYTES = 128_000_000
+"""Of the programs that wait for the sandbox, which keeps several copies of each in memory."""
+
 
 class Scorer:
     def __init__(self, run: Run, lab: Lab, judge: Judge) -> None:
         self._run = run
         self._lab = lab
         self._judge = judge
+
+    @property
+    def at_once(self) -> int:
+        """How many evaluations to have under way, of a batch of any length."""
+        size = sum(map(len, self._lab.task.program.values()))
+        return max(1, QUEUED_BYTES // max(size, 500_000))
 
     def ask_model(self, program: Files) -> AskModel:
         return partial(self._judge.ask, fingerprint(manifest_of(program)), None)

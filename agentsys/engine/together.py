@@ -19,11 +19,20 @@ def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     return uvloop.run(work)
 
 
-async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Like `gather`, but the first error ends the rest before it is raised."""
+async def together(work: Iterable[Coroutine[Any, Any, T]], most: int | None = None) -> list[T]:
+    """Like `gather`, but the first error ends the rest before it is raised.
+
+    No more is taken from `work` while `most` are under way.
+    """
+    tasks: list[asyncio.Task[T]] = []
+    under_way: set[asyncio.Task[T]] = set()
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(one) for one in work]
+            for one in work:
+                tasks.append(group.create_task(one))
+                under_way.add(tasks[-1])
+                if len(under_way) == most:
+                    _, under_way = await asyncio.wait(under_way, return_when="FIRST_COMPLETED")
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     return [task.result() for task in tasks]

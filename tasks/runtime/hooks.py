@@ -14,6 +14,7 @@ from pathlib import Path
 from types import CoroutineType, FunctionType
 from typing import Any
 
+from atoll.sandbox import wire
 from atoll.sandbox.bytecode import bytecode_of
 from atoll.sandbox.interface import Cell, Limits, Plain
 from atoll.tasks.runtime.blame import WrongResult, judge
@@ -142,7 +143,13 @@ class Evaluator:
         """Copy a dict of texts, files and settings into plain data; the host checks the rest."""
         if result is not None and not isinstance(result, Mapping):
             raise WrongResult(f"{name} gave {_type(result)} where a dict belongs.")
-        return _plain(result or {})
+        if not result:
+            return {}
+        try:
+            wire.encode(plain := _plain(result))
+        except wire.WireError as error:
+            raise WrongResult(f"What {name} returned cannot be sent: {error}.") from None
+        return plain
 
     def _progress(self, text: str) -> None:
         self._trial.cell.ask_host({"progress": str(text)})

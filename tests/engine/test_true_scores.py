@@ -1,7 +1,9 @@
+import tracemalloc
+
 import pytest
 
 from tests.support.model_server import in_turn
-from tests.support.runs import atoll, climber, events_of, returning, search, submit
+from tests.support.runs import atoll, climber, events_of, returning, search, submit, summary_of
 from tests.support.tasks import write_task
 
 SPLITS = ["search", "validation", "test"]
@@ -137,6 +139,62 @@ def test_finalists_that_are_too_large_to_send_together_leave_the_best_and_the_st
     assert done.summary["best"]["id"] == 5
     assert (done.run / "artifacts/summary.txt").read_text() == "[6, 5, 0]"
     assert "`select` gets 3 of the 6" in events_of(done.run, "note")[-1]["text"]
+
+
+def test_a_best_and_a_start_that_are_too_large_to_send_go_without_artifacts(tmp_path):
+    evaluator = """
+        def evaluate(candidate, split):
+            return {"score": candidate.call("f", 1), "artifacts": {"film": bytes(68_000_000)}}
+
+        def select(finalists):
+            return max(finalists, key=lambda finalist: finalist.score)
+
+        def report(candidate, context):
+            return {"summary.txt": str([one.artifacts for one in context.finalists])}
+    """
+    done = search(write_task(tmp_path / "task", evaluator), climber(), "budget.commits=1")
+
+    assert (done.run / "artifacts/summary.txt").read_text() == "[{}, {}]"
+    assert (done.run / "artifacts/film").stat().st_size == 68_000_000
+    assert "without their artifacts" in events_of(done.run, "note")[-1]["text"]
+
+
+def test_metrics_count_toward_the_size_of_the_finalists(tmp_path, monkeypatch):
+    monkeypatch.setattr("atoll.agentsys.engine.finale.FIELD_BYTES", 100_000)
+    evaluator = """
+        def evaluate(candidate, split):
+            return {"score": candidate.call("f", 1), **dict.fromkeys(range(1000), 0)}
+
+        def select(finalists):
+            return finalists[0]
+    """
+    done = search(write_task(tmp_path / "task", evaluator), climber(), "budget.commits=3")
+
+    assert "`select` gets 2 of the 4" in events_of(done.run, "note")[-1]["text"]
+
+
+@pytest.mark.parametrize(
+    ("words", "size", "result"),
+    [([], 2_000_000, ""), (["objective.noisy=true"], 0, "'artifacts': {'a': bytes(2_000_000)}")],
+    ids=["programs", "artifacts"],
+)
+def test_a_long_batch_of_evaluations_is_not_held_in_memory(
+    tmp_path, monkeypatch, words, size, result
+):
+    monkeypatch.setattr("atoll.agentsys.engine.scorer.QUEUED_BYTES", 4_000_000, raising=False)
+    evaluator = f"def evaluate(c, split):\n    return {{'score': c.call('f', 1), {result}}}\n"
+    files = {"src/program.py": returning(1), "src/table": "x" * size}
+    task = write_task(tmp_path / "task", evaluator, files=files)
+    commits, words = (25 if size else 4), [f"program={task}/src", "features=[score]", *words]
+    done = search(task, climber(), *words, f"budget.commits={commits}", "search.finalists=25")
+    (task / "evaluate.py").write_text(f"{evaluator}# changed")
+
+    tracemalloc.start()
+    try:
+        assert summary_of("resume", done.run, "--rescore")["concluded"]
+        assert tracemalloc.get_traced_memory()[1] < 45_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_an_evaluator_tripped_by_one_program_costs_that_commit_alone(tmp_path):

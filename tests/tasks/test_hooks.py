@@ -195,3 +195,14 @@ def test_only_installed_modules_that_the_task_imports_are_warmed(tmp_path):
         Compartment.CANDIDATE: ["numba", "sympy"],
         Compartment.EVALUATOR: ["scipy", "scipy.optimize"],
     }
+
+
+async def test_artifacts_that_are_too_large_to_send_are_named_as_the_cause(tmp_path, kind):
+    evaluator = (
+        "def evaluate(c, split):\n return {'score': 1, 'artifacts': {'a': bytes(129 << 20)}}"
+    )
+    async with new_lab(tmp_path, kind, evaluator) as lab:
+        failure = (await lab.evaluate(lab.task.program, "search")).failure
+    assert (
+        failure.detail == "What evaluate returned cannot be sent: the data is larger than 128 MB."
+    )
