@@ -156,7 +156,7 @@ def _likely_cause(fruitless: Turn) -> str:
         return "Most replies were cut off at the output limit. Raise model.max_output_tokens."
     if 3 * fruitless.compactions > fruitless.replies:
         return (
-            "The model's window filled every few replies, so the agent kept starting again. "
-            "Use a model with a larger window."
+            "Every few replies the conversation outgrew the model's window, or what the budget "
+            "could pay for, and began again. Use a model with a larger window, or a larger budget."
         )
     return "`atoll log` shows what the model said; it may be unable to call tools."
