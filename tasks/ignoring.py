@@ -152,8 +152,8 @@ class Ignored:
         self._folder, self._real = folder, real(folder)
         outer = filter(None, map(_rules_of, _above(self._real, task_folder)))
         # Rules that would ignore the whole folder were not written with this program in mind.
-        fitting = list(takewhile(self._spares_the_folder, outer))
-        self._rules = {self._real.parent: fitting} if fitting else {}
+        self._outer = list(takewhile(self._spares_the_folder, outer))
+        self._rules: dict[Path, list[_Rules]] = {}
 
     def __call__(self, path: Path) -> bool:
         name = path.relative_to(self._folder)
@@ -186,7 +186,7 @@ class Ignored:
     def _in(self, folder: Path) -> list[_Rules]:
         """The nearest first, as those have the last word."""
         if folder not in self._rules:
-            outer = self._rules.get(folder.parent, [])
+            outer = self._outer if folder == self._real else self._in(folder.parent)
             self._rules[folder] = [own, *outer] if (own := _rules_of(folder)) else outer
         return self._rules[folder]
 

@@ -79,7 +79,8 @@ def test_brackets_and_escapes_mean_what_they_do_to_git(tmp_path, pattern):
     folder = write(tmp_path, dict.fromkeys([*SOURCES, *ODD_NAMES], "") | {".gitignore": pattern})
     names, ignored = {*SOURCES, *ODD_NAMES}, ignoring.Ignored(folder, folder)
     expected = names - added_by_git(folder, folder)
-    assert {name for name in names if ignored(folder / name)} == expected
+    deepest_first = sorted(names, key=lambda name: (-name.count("/"), name))
+    assert {name for name in deepest_first if ignored(folder / name)} == expected
 
 
 def test_ignored_data_is_still_gathered_and_the_user_hears_what_is_not(tmp_path):
