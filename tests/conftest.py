@@ -1,5 +1,6 @@
 import os
 import secrets
+import signal
 from random import Random
 
 import pytest
@@ -13,6 +14,9 @@ settings.load_profile("seeded")
 
 for key in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
     os.environ.pop(key, None)
+
+# A shell starts a background job with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 needs_docker = pytest.mark.skipif(
     DOCKER_IMAGE is None, reason="set ATOLL_TEST_IMAGE to a Python image on your Docker engine"
