@@ -19,9 +19,6 @@ Plain: TypeAlias = Any
 Answer: TypeAlias = Callable[[Plain], Awaitable[Plain]]
 """Serves a job's `Cell.ask_host`."""
 
-LEAST_ROOM_MB = 32
-"""With less free, the disk that holds the jobs' files counts as full."""
-
 
 class SandboxError(Exception):
     """The sandbox itself cannot start or has broken. The message names the remedy."""

@@ -1,14 +1,14 @@
 """Where on this machine a sandbox keeps its jobs' files."""
 
 import os
-import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
-from atoll.sandbox.interface import LEAST_ROOM_MB, SandboxError
+from atoll.sandbox.interface import SandboxError
+from atoll.sandbox.room import LEAST_ROOM_MB, is_full
 
 _REMEDY = "Free some space, or set TMPDIR to a folder elsewhere."
 
@@ -24,7 +24,6 @@ def scratch_folder() -> Path:
         with suppress(OSError):  # Programs in Python work there all the same.
             cache.mkdir(parents=True, exist_ok=True)
             folder = cache
-    disk = shutil.disk_usage(folder)
-    if disk.total and disk.free < LEAST_ROOM_MB << 20:
+    if is_full(folder):
         raise SandboxError(f"{folder} has less than {LEAST_ROOM_MB} MB free. {_REMEDY}")
     return folder.resolve()

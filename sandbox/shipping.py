@@ -24,7 +24,7 @@ from atoll.sandbox.inside.keeper import main
 main(settings)
 """
 _MARSHAL_VERSION = 4  # Every Python that a sandbox may run reads it.
-_SHARED_MODULES = ("__init__", "interface", "wire", "frames", "bytecode", "names")
+_SHARED_MODULES = ("__init__", "interface", "wire", "frames", "bytecode", "names", "room")
 
 PYTHON_ARGUMENTS = ("-I", "-S", "-c", _BOOTSTRAP)
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from atoll.sandbox.inside.linux import Unsupported
 from atoll.sandbox.inside.settings import EVALUATORS_GROUP
-from atoll.sandbox.interface import LEAST_ROOM_MB, Files, Mount
+from atoll.sandbox.interface import Files, Mount
 from atoll.sandbox.names import is_plain_name
+from atoll.sandbox.room import is_full
 
 MAX_COLLECTED_FILES = 2000
 MAX_COLLECTED_BYTES = 32 << 20
@@ -145,8 +146,7 @@ class Area:
 
 def require_room(root: str) -> None:
     """A job that ran on a full disk may have failed through no fault of its own."""
-    disk = os.statvfs(root)
-    if disk.f_blocks and disk.f_bavail * disk.f_frsize < LEAST_ROOM_MB << 20:
+    if is_full(root):
         raise Unsupported(f"The disk that holds {root} is full.")
 
 

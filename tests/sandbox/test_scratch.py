@@ -7,8 +7,9 @@ import tempfile
 
 import pytest
 
-from atoll.sandbox.interface import LEAST_ROOM_MB, SandboxError
+from atoll.sandbox.interface import SandboxError
 from atoll.sandbox.opening import open_sandbox
+from atoll.sandbox.room import LEAST_ROOM_MB
 from tests.sandbox.harness import EVALUATOR, Venue, job, value_of
 
 pytestmark = pytest.mark.asyncio

@@ -9,7 +9,6 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
@@ -52,11 +51,6 @@ class Bar:
     title: str
     percent: float
     rivals: Sequence[float]
-
-
-def can_draw(text: str) -> bool:
-    font = get_font(findfont(FontProperties()))
-    return all(font.get_char_index(ord(letter)) for letter in "".join(text.split()))
 
 
 @mpl.rc_context(STYLE)

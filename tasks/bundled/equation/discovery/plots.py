@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
+
+from atoll.tasks.runtime.fonts import can_draw
 
 from .dataset import Dataset, Variable
 from .expression import INPUT, Array, indices, predict
@@ -60,19 +61,14 @@ def legible(dataset: Dataset) -> Dataset:
     """With stand-ins for the names that the font would draw as boxes."""
 
     def renamed(index: int, variable: Variable) -> Variable:
-        if _can_draw(variable.name + variable.label):
+        if can_draw(variable.name + variable.label):
             return variable
         name = variable.name
-        if not _can_draw(name):
+        if not can_draw(name):
             name = unused(f"x{index}" if index else "y", {dataset.target, *dataset.inputs})
-        return Variable(name, name, unit=variable.unit if _can_draw(variable.unit) else "")
+        return Variable(name, name, unit=variable.unit if can_draw(variable.unit) else "")
 
     return dataset._replace(variables=list(starmap(renamed, enumerate(dataset.variables))))
-
-
-def _can_draw(text: str) -> bool:
-    font = get_font(findfont(FontProperties()))
-    return all(font.get_char_index(ord(letter)) for letter in "".join(text.split()))
 
 
 def _fit(dataset: Dataset, fitted: Fit, shown: Mapping[str, Array]) -> Any:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from atoll.tasks.runtime.fonts import can_draw
+
 from .facts import foremost
 from .language import Model, Record, Variable, simulate
 from .study import Study, faults_rejected
@@ -75,7 +77,7 @@ def as_csv(model: Model, record: Record) -> str:
 def legible(variable: Variable, title: str) -> str:
     """The title, or the next best name where the font would draw it as boxes."""
     names = (title, variable.label, variable.name)
-    return next(filter(plots.can_draw, names), f"the variable on line {variable.line}")
+    return next(filter(can_draw, names), f"the variable on line {variable.line}")
 
 
 def _inert(label: str) -> str:
